@@ -1,5 +1,6 @@
 """tirx-equiv as a command: its paths, chains, signatures and formats."""
 
+import json
 import shutil
 
 import pytest
@@ -91,6 +92,47 @@ def test_what_cannot_be_compared(arguments, complaint):
 )
 def test_signatures_fit_under_the_assumptions(arguments):
     assert compare(*arguments)[0] == 0
+
+
+def with_extents(first, second, *extents):
+    """A pair whose last parameters have those extents. AFTER calls its first two extents `first` and `second`."""
+    text = SCALE[: SCALE.index("@T.function")]
+    for name, (a, b), extent in zip(("before", "after"), ("mn", (first, second)), extents, strict=True):
+        tensors = (
+            f"{tensor}: T.Tensor(({size},), T.int32)" for tensor, size in zip("ABY", (a, b, extent), strict=True)
+        )
+        text += (
+            f"@T.function\ndef {name}({', '.join(tensors)}):\n    Y[0] = {'1' if name == 'before' else 'T.Add(0, 1)'}\n"
+        )
+    return text
+
+
+@pytest.mark.parametrize(("symbols", "is_taken"), [("mn", True), ("nm", False)])
+def test_a_shared_parameter_fits_only_if_its_symbols_keep_their_values(symbols, is_taken, tmp_path):
+    (tmp_path / "pair.py").write_text(with_extents(*symbols, *["T.Select(m < n, 2, 1)"] * 2))
+    document = json.loads(opt(tmp_path / "pair.py", "--emit", "json").stdout)
+    nodes = document["nodes"]
+    before, after = (node for node in nodes if node["@kind"] == "tirx.Function")
+    shared = {after["params"][2]: before["params"][2]}
+    for name in "mn":
+        first, *others = (i for i, node in enumerate(nodes) if node["@kind"] == "ir.Var" and node["name"] == name)
+        shared |= dict.fromkeys(others, first)
+    for node in nodes:
+        for field in node.keys() & {"params", "shape"}:
+            node[field] = [shared.get(item, item) for item in node[field]]
+        if "dest" in node:
+            node["dest"] = shared.get(node["dest"], node["dest"])
+    (tmp_path / "pair.json").write_text(json.dumps(document))
+    done = equiv("pair.json::before", "pair.json::after", cwd=tmp_path)
+    assert (done.returncode == 0) == is_taken
+    assert ("could not prove that the two take the same arguments" in done.stdout + done.stderr) != is_taken
+
+
+def test_an_unsigned_extent_wraps(tmp_path):
+    narrow, wide = 'T.Cast("int32", T.Cast("uint8", n) + T.uint8(1))', 'T.Cast("int32", T.Cast("uint8", n)) + 1'
+    (tmp_path / "pair.py").write_text(with_extents("m", "n", narrow, wide))
+    assert "cannot be called with the same arguments" in compare(tmp_path / "pair.py")[1]["errors"][0]["message"]
+    assert compare(tmp_path / "pair.py", "--assume", "n < 255")[0] == 0
 
 
 def test_an_assumption_speaks_of_the_names_of_before():

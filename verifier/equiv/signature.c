@@ -66,9 +66,12 @@ static sym_ref read_in(const pv_model *inputs, const eq_arguments *arguments, co
         sym_ref value = read_in(inputs, arguments, tirx_as_cast(expr)->value);
         return value ? pv_wrap(inputs->ctx, value, tirx_dtype_of(expr)) : NULL;
     }
-    if (binary)
-        return combine(inputs->ctx, expr->kind, read_in(inputs, arguments, binary->a),
-                       read_in(inputs, arguments, binary->b));
+    if (binary) {
+        sym_ref value = combine(inputs->ctx, expr->kind, read_in(inputs, arguments, binary->a),
+                                read_in(inputs, arguments, binary->b));
+        bool wraps = value && tirx_dtype_of(expr).code == TIRX_UINT;
+        return wraps ? pv_wrap(inputs->ctx, value, tirx_dtype_of(expr)) : value;
+    }
     if (arguments)
         return find_argument(arguments, expr) ? find_argument(arguments, expr)->term : NULL;
     return input_number(inputs, expr) >= 0 ? inputs->inputs.items[input_number(inputs, expr)].term : NULL;
@@ -179,9 +182,45 @@ static void bind_within(matching *m, const tirx_node *given, const tirx_node *wa
     }
 }
 
+static size_t position_in(const tirx_function *function, const tirx_node *var)
+{
+    size_t position = 0;
+    while (position < function->params.count && function->params.items[position] != var)
+        position++;
+    return position;
+}
+
+typedef struct {
+    const matching *matching;
+    bool is_found;
+} rebinding;
+
+/* A variable that both functions have, but with other values. */
+static bool find_rebound(const tirx_node *node, void *data)
+{
+    rebinding *search = data;
+    const matching *m = search->matching;
+    const eq_argument *argument = find_argument(m->arguments, node);
+    int input = argument ? input_number(m->inputs, node) : -1;
+    if (argument)
+        search->is_found |= input < 0 || argument->term != m->inputs->inputs.items[input].term;
+    else if (node->kind == TIRX_VAR)
+        search->is_found |= position_in(m->source, node) != position_in(m->function, node);
+    return !search->is_found;
+}
+
+static bool is_same_amount(const matching *m, const tirx_node *given, const tirx_node *wanted)
+{
+    rebinding search = {m, !tirx_same_tree(given, wanted)};
+    tirx_walk(wanted, find_rebound, &search);
+    return !search.is_found;
+}
+
 /* Whether the two can differ. */
 static sym_answer compare_amounts(const matching *m, const tirx_node *given, const tirx_node *wanted)
 {
+    if (is_same_amount(m, given, wanted))
+        return SYM_UNSAT;
     sym_ctx *ctx = m->inputs->ctx;
     sym_ref a = eq_read_amount(m->inputs, given), b = read_in(m->inputs, m->arguments, wanted);
     if (a && b) {
@@ -194,8 +233,9 @@ static sym_answer compare_amounts(const matching *m, const tirx_node *given, con
         return sym_is_false(differ) ? SYM_UNSAT : sym_solve(ctx, differ, SYM_QUICK, NULL);
     }
     const tirx_binary *left = tirx_as_binary(given), *right = tirx_as_binary(wanted);
-    bool are_alike = left && given->kind == wanted->kind && compare_amounts(m, left->a, right->a) == SYM_UNSAT &&
-                     compare_amounts(m, left->b, right->b) == SYM_UNSAT;
+    bool are_alike =
+        left && given->kind == wanted->kind && tirx_dtype_equal(tirx_dtype_of(given), tirx_dtype_of(wanted)) &&
+        compare_amounts(m, left->a, right->a) == SYM_UNSAT && compare_amounts(m, left->b, right->b) == SYM_UNSAT;
     return are_alike ? SYM_UNSAT : SYM_UNKNOWN;
 }
 
@@ -207,14 +247,13 @@ static tirx_status match_amounts(matching *m)
         bind_within(m, m->amounts.items[i].given, m->amounts.items[i].wanted);
     TIRX_EACH (i, m->amounts) {
         amount pair = m->amounts.items[i];
-        bool is_shared = m->source->params.items[pair.position] == m->function->params.items[pair.position];
         sym_answer answer = compare_amounts(m, pair.given, pair.wanted);
         bool is_fixed = tirx_as_int_imm(pair.wanted) && pair.given->kind == TIRX_VAR;
         const char *advice =
             is_fixed ? tirx_arena_printf(m->inputs->arena, "; `--set %s=%" PRId64 "` compares them at that size",
                                          tirx_as_var(pair.given)->name, tirx_as_int_imm(pair.wanted)->value)
                      : "";
-        if (answer == SYM_SAT || (answer == SYM_UNKNOWN && !is_shared))
+        if (answer != SYM_UNSAT)
             return refuse(m, pair.position, answer == SYM_SAT ? TIRX_ERR_USAGE : TIRX_ERR_UNSUPPORTED, advice);
     }
     return TIRX_OK;
