@@ -139,7 +139,12 @@ subdir('bench')
 subdir('examples')
 subdir('tests')
 
-install_subdir('libtirx/include/tirx', install_dir: get_option('includedir'), exclude_files: ['notes.h', 'python.h'])
+install_subdir(
+  'libtirx/include/tirx',
+  install_dir: get_option('includedir'),
+  exclude_directories: 'private',
+  exclude_files: ['notes.h', 'python.h'],
+)
 install_subdir('sym/include/sym', install_dir: get_option('includedir'))
 install_subdir('verifier/include/verifier', install_dir: get_option('includedir'))
 

@@ -4,6 +4,7 @@
 #include "escape.h"
 #include "tirx/json.h"
 #include "tirx/print.h"
+#include "tirx/private/query.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -62,17 +63,9 @@ tirx_status cli_transform(tirx_ctx *ctx, tirx_script *program, const tirx_pass *
     return ctx->status;
 }
 
-static bool find_global(const tirx_node *node, void *found)
+static bool names_a_function(const tirx_node *node)
 {
-    *(bool *)found |= node->kind == TIRX_GLOBAL_VAR;
-    return true;
-}
-
-static bool calls_functions(const tirx_node *function)
-{
-    bool found = false;
-    tirx_walk(function, find_global, &found);
-    return found;
+    return node->kind == TIRX_GLOBAL_VAR;
 }
 
 static void emit_trees(const tirx_print_item *items, size_t count, const tirx_tree_options *options, tirx_text *out)
@@ -113,7 +106,7 @@ tirx_status cli_emit_program(tirx_ctx *ctx, const tirx_script *program, cli_emit
         if (!entry->module) {
             TIRX_ARENA_PUSH(&arena, items, (tirx_print_item){entry->name, entry->function});
         } else if (is_one_function && program->entries.count == 1 &&
-                   (form == CLI_EMIT_TREE || !calls_functions(entry->function))) {
+                   (form == CLI_EMIT_TREE || !tirx_any_node(entry->function, names_a_function))) {
             TIRX_ARENA_PUSH(&arena, items, (tirx_print_item){NULL, entry->function});
         } else {
             const char *name = module_name(&arena, entry);

@@ -6,6 +6,7 @@ libtirx_sources = files(
   'ir/op.c',
   'ir/query.c',
   'ir/registry.c',
+  'ir/search.c',
   'support/diag.c',
   'support/map.c',
   'support/memory.c',

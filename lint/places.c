@@ -2,6 +2,7 @@
 #include "places.h"
 
 #include "sums.h"
+#include "tirx/private/query.h"
 #include "tirx/ptx.h"
 #include "tirx/scope.h"
 #include "uses.h"
@@ -220,7 +221,7 @@ static void survey_statement(surveyor *s, const tirx_node *stmt)
         survey_all(s, store->indices);
         add(s, (lint_place){LINT_ACCESS, stmt, .tensor = store->dest, store->indices, store->value, 0});
     } else if (bind && s->launch && tirx_is_op(bind->value, TIRX_OP_ALLOC_TENSOR) &&
-               strncmp(tirx_as_tensor_type(bind->value->type)->scope, "shared", strlen("shared")) == 0) {
+               tirx_is_shared_scope(tirx_as_tensor_type(bind->value->type)->scope)) {
         TIRX_ARENA_PUSH(&s->l->arena, s->launch->shared, bind);
     } else if (branch) {
         survey_expression(s, branch->condition);

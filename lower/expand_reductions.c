@@ -134,7 +134,7 @@ static const tirx_node *expand_reduction(tirx_site *site, const tirx_call *call,
 static const tirx_node *expand_reductions(const tirx_pass_run *run, const tirx_node *function)
 {
     const tirx_node *body = tirx_as_function(function)->body;
-    if (!lower_find_node(body, is_reduction))
+    if (!tirx_any_node(body, is_reduction))
         return function;
     lower_hoisting how = {is_reduction, expand_reduction, sym_analyzer_new(run->builder),
                           sym_constrain_function(run->builder, tirx_as_function(function))};

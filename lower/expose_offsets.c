@@ -2,6 +2,7 @@
  * address. Neighbouring accesses then also share the rest of their indices. */
 #include "element_limit.h"
 #include "query.h"
+#include "rebuild.h"
 #include "sym/analyzer.h"
 
 enum { LARGEST_INDEX = 128, LARGEST_OFFSET = 1 << 24 };

@@ -1,6 +1,7 @@
 #include "index_width.h"
 
 #include "tirx/layout.h"
+#include "tirx/private/query.h"
 
 bool lower_is_strided(const tirx_tensor_type *type)
 {
@@ -11,17 +12,14 @@ bool lower_is_strided(const tirx_tensor_type *type)
     return is_strided;
 }
 
-static bool find_symbol(const tirx_node *node, void *found)
+static bool is_symbolic(const tirx_node *node)
 {
-    *(bool *)found |= node->type && node->kind != TIRX_INT_IMM;
-    return !*(bool *)found;
+    return node->type && node->kind != TIRX_INT_IMM;
 }
 
 bool lower_has_constant_shape(const tirx_tensor_type *type)
 {
-    bool found = false;
-    tirx_walk(&type->base, find_symbol, &found);
-    return !found;
+    return !tirx_any_node(&type->base, is_symbolic);
 }
 
 static tirx_wide magnitude(sym_analyzer *analyzer, const tirx_node *amount)

@@ -4,6 +4,7 @@
 #include "call_graph.h"
 #include "hoist.h"
 #include "lower/passes.h"
+#include "rebuild.h"
 
 #include <stdlib.h>
 

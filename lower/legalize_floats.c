@@ -6,6 +6,7 @@
 #include "call_graph.h"
 #include "floats/floats.h"
 #include "query.h"
+#include "rebuild.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -322,7 +323,7 @@ static bool has_float8_instructions(const tirx_pass_context *context)
 
 static const tirx_node *legalize_floats(const tirx_pass_run *run, const tirx_node *module)
 {
-    if (!lower_find_node(module, has_narrow_type))
+    if (!tirx_any_node(module, has_narrow_type))
         return module;
     legalizer l = {.library = {run->builder, module, .has_float8_instructions = has_float8_instructions(run->context)},
                    .fast_math = tirx_pass_config_int(run->context, LOWER_FAST_MATH, 0)};

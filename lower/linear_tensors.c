@@ -51,7 +51,7 @@ static tirx_step survey_access(tirx_site *site, tirx_map *uses, const tirx_node 
 {
     rewrite *r = site->data;
     tirx_map_put(uses, tensor, tensor);
-    r->has_effect_in_index |= lower_any_changes_state(operands) && is_selected(r, tensor);
+    r->has_effect_in_index |= tirx_any_changes_state(operands) && is_selected(r, tensor);
     TIRX_EACH (i, operands)
         tirx_visit(site, operands.items[i]);
     return TIRX_ADVANCE;
@@ -177,7 +177,7 @@ static const tirx_node *linear_index(tirx_site *site, const tirx_node *tensor, t
     rewrite *r = site->data;
     const tirx_node **values = TIRX_ARENA_NEW(&r->arena, const tirx_node *, 2 * indices.count + 1);
     const tirx_node **names = values + indices.count;
-    bool is_named = lower_any_changes_state(indices);
+    bool is_named = tirx_any_changes_state(indices);
     TIRX_EACH (i, indices) {
         if (!(values[i] = tirx_mutate(site, indices.items[i])))
             return NULL;

@@ -1,5 +1,6 @@
 /* The `lower-intrinsics` pass: division that rounds down, and the thread indices that follow from `thread_idx`. */
 #include "query.h"
+#include "rebuild.h"
 #include "sym/analyzer.h"
 #include "sym/passes.h"
 

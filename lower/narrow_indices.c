@@ -4,6 +4,7 @@
  * again if it can be narrowed too, and so does an index. */
 #include "element_limit.h"
 #include "query.h"
+#include "rebuild.h"
 #include "sym/analyzer.h"
 
 #define NARROW TIRX_DTYPE(INT, 32)
@@ -201,7 +202,7 @@ static const tirx_node *narrow_function(const tirx_pass_run *run, const tirx_nod
         [TIRX_BIND] = narrow_binding,        [TIRX_FOR] = narrow_loop,
         TIRX_BINARY_NODES(OPERATION)};
     const tirx_node *body = tirx_as_function(function)->body;
-    if (!lower_find_node(body, computes_wide))
+    if (!tirx_any_node(body, computes_wide))
         return function;
     narrower state = {.analyzer = sym_analyzer_new(run->builder)};
     tirx_traversal_options options = {&state, true, lower_facts_with_limit(run, tirx_as_function(function)), false};

@@ -179,7 +179,7 @@ static const tirx_node *make_private(entry *e, bool is_called)
         const tirx_node *param = function.params.items[i];
         if (!tirx_as_none_type(param->type))
             TIRX_ARENA_PUSH(&e->contract.arena, params, param);
-        else if (is_called || abi_mentions(function.body, param))
+        else if (is_called || tirx_mentions(function.body, param))
             tirx_fail(b->ctx, TIRX_ERR_UNSUPPORTED, tirx_span_of(&function.base), "`%s` is None, and cannot be used",
                       tirx_as_var(param)->name);
     }

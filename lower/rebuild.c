@@ -91,3 +91,31 @@ void lower_find_definitions(const tirx_node *root, tirx_map *defined)
 {
     tirx_walk(root, note_definitions, defined);
 }
+
+const tirx_node *lower_with_body(tirx_builder *builder, const tirx_node *function, const tirx_node *body)
+{
+    tirx_function changed = *tirx_as_function(function);
+    if (!body || body == changed.body)
+        return body ? function : NULL;
+    changed.body = body;
+    return tirx_remake(builder, function, &changed);
+}
+
+const tirx_node *lower_new_allocation(tirx_builder *builder, tirx_pool *stmts, const char *name, const tirx_node *type)
+{
+    const tirx_node *op = tirx_make_op(builder, TIRX_OP_ALLOC_TENSOR);
+    return lower_bind_new(builder, stmts, name,
+                          TIRX_MAKE(builder, CALL, call, .base.type = type, .op = op, .ty_args = TIRX_LIST(type)));
+}
+
+const tirx_node *lower_new_scalar(tirx_builder *builder, tirx_pool *stmts, const char *name, tirx_dtype dtype)
+{
+    const tirx_node *type = tirx_make_tensor_type(builder, dtype, TIRX_LIST(tirx_make_index(builder, 1)), "local");
+    return lower_new_allocation(builder, stmts, name, type);
+}
+
+const tirx_node *lower_keep(tirx_site *site, const tirx_node *node)
+{
+    (void)site;
+    return node;
+}

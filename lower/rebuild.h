@@ -1,4 +1,4 @@
-/* Small steps of rebuilding that the passes on tensors, calls and launches share. */
+/* Small steps of rebuilding that passes share. */
 #ifndef LOWER_REBUILD_H
 #define LOWER_REBUILD_H
 
@@ -17,6 +17,13 @@ const tirx_node *lower_take_seq(tirx_builder *builder, tirx_pool *stmts);
 const tirx_node *lower_take_module(tirx_builder *builder, const tirx_node *module, tirx_pool *functions);
 /* Pushes a Bind of `value` to a new variable, and returns that. */
 const tirx_node *lower_bind_new(tirx_builder *builder, tirx_pool *stmts, const char *name, const tirx_node *value);
+/* The function with another body, or itself if that is the same. NULL for a NULL body. */
+const tirx_node *lower_with_body(tirx_builder *builder, const tirx_node *function, const tirx_node *body);
+/* Each pushes the Bind of a new allocation, and returns its variable. A scalar is a local tensor of one element. */
+const tirx_node *lower_new_allocation(tirx_builder *builder, tirx_pool *stmts, const char *name, const tirx_node *type);
+const tirx_node *lower_new_scalar(tirx_builder *builder, tirx_pool *stmts, const char *name, tirx_dtype dtype);
+/* A hook that leaves a node as it is, with all under it. */
+const tirx_node *lower_keep(tirx_site *site, const tirx_node *node);
 /* A `decl_tensor` of `type` over a pointer, or over the data of a tensor. */
 const tirx_node *lower_view(tirx_builder *builder, const tirx_node *storage, const tirx_node *type);
 /* Whether it has rank 1 and no layout. */

@@ -1,6 +1,7 @@
 /* The `remove-no-ops` pass. A statement is needed if it has an effect, or if one that is needed uses the variable that
  * it binds, reads the allocation that it stores to, or stands within it. The others go. */
 #include "query.h"
+#include "rebuild.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -73,7 +74,7 @@ static bool has_effect(liveness *l, record *r)
         note_dynamic_view(l, r);
         return changes_state(allocates(r) ? bind->value->type : bind->value);
     case TIRX_TENSOR_STORE:
-        if (!allocates(allocation) || changes_state(store->value) || lower_any_changes_state(store->indices))
+        if (!allocates(allocation) || changes_state(store->value) || tirx_any_changes_state(store->indices))
             return true;
         r->next_store = allocation->next_store;
         allocation->next_store = r;

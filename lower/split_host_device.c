@@ -1,6 +1,7 @@
 /* Moves each launch into a function of its own, which the host calls with the values that the kernel uses. */
 #include "call_graph.h"
 #include "lower/passes.h"
+#include "rebuild.h"
 #include "split/split.h"
 
 #include <ctype.h>

@@ -5,25 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct {
-    const tirx_node *wanted;
-    bool found;
-} search;
-
-static bool find_var(const tirx_node *node, void *data)
-{
-    search *s = data;
-    s->found |= node == s->wanted;
-    return !s->found;
-}
-
-bool abi_mentions(const tirx_node *node, const tirx_node *var)
-{
-    search s = {var, false};
-    tirx_walk(node, find_var, &s);
-    return s.found;
-}
-
 static bool note_var(const tirx_node *node, void *vars)
 {
     if (node->kind == TIRX_VAR)
@@ -39,9 +20,9 @@ static bool has_lonely_symbol(const tirx_function *function, const tirx_node *pa
         const tirx_node *symbol = shape.items[axis];
         bool is_lonely = symbol->kind == TIRX_VAR && !tirx_map_get(named, symbol);
         for (size_t i = 0; is_lonely && i < function->params.count; i++)
-            is_lonely = function->params.items[i] == param || !abi_mentions(function->params.items[i]->type, symbol);
+            is_lonely = function->params.items[i] == param || !tirx_mentions(function->params.items[i]->type, symbol);
         for (size_t other = 0; is_lonely && other < shape.count; other++)
-            is_lonely = other == axis || !abi_mentions(shape.items[other], symbol);
+            is_lonely = other == axis || !tirx_mentions(shape.items[other], symbol);
         if (is_lonely)
             return true;
     }

@@ -3,6 +3,7 @@
 #include "query.h"
 #include "rebuild.h"
 #include "sym/passes.h"
+#include "tirx/private/query.h"
 #include "trips.h"
 
 #include <stdlib.h>
@@ -32,7 +33,7 @@ static bool is_shared_allocation(const tirx_node *node)
 {
     const tirx_bind *bind = tirx_as_bind(node);
     return bind && tirx_is_op(bind->value, TIRX_OP_ALLOC_TENSOR) &&
-           strncmp(tirx_as_tensor_type(bind->var->type)->scope, "shared", strlen("shared")) == 0;
+           tirx_is_shared_scope(tirx_as_tensor_type(bind->var->type)->scope);
 }
 
 static bool is_variable(const tirx_node *node)
@@ -50,7 +51,7 @@ static tirx_step survey_node(tirx_site *site, const tirx_node *node)
     found->has_unrolled |= is_unrolled(node);
     if (!found->launches && is_shared_allocation(node)) {
         TIRX_PUSH(found->shared, node);
-        found->has_unsized_shared |= lower_find_node(tirx_as_bind(node)->var->type, is_variable);
+        found->has_unsized_shared |= tirx_any_node(tirx_as_bind(node)->var->type, is_variable);
     }
     if (node->kind == TIRX_VAR)
         return TIRX_ADVANCE;
@@ -187,7 +188,7 @@ static const tirx_node *unroll_function(const tirx_pass_run *run, const tirx_nod
 {
     static const tirx_mutate_callback callbacks[] = {{TIRX_FOR, unroll_loop}, {TIRX_ANY_EXPR, lower_keep}, {0}};
     const tirx_node *body = tirx_as_function(function)->body;
-    if (!lower_find_statement(body, is_unrolled))
+    if (!tirx_any_statement(body, is_unrolled))
         return function;
     unroller state = {sym_analyzer_new(run->builder),
                       tirx_pass_config_int(run->context, "unroll_limit", DEFAULT_LIMIT)};

@@ -2,6 +2,7 @@
  * chunk becomes vector operations. What cannot be shown to allow that becomes a plain loop. */
 #include "call_graph.h"
 #include "query.h"
+#include "rebuild.h"
 #include "sym/passes.h"
 #include "trips.h"
 #include "vectorize/widen.h"
@@ -143,7 +144,7 @@ static const tirx_node *vectorize_function(const tirx_pass_run *run, const tirx_
                                                      {TIRX_REGION, enter_region},
                                                      {0}};
     const tirx_function *function = tirx_as_function(node);
-    if (!lower_find_statement(function->body, is_vectorized))
+    if (!tirx_any_statement(function->body, is_vectorized))
         return node;
     tirx_node_map device_functions = {0};
     lower_find_device_functions(run->module, &device_functions);

@@ -3,6 +3,7 @@
 #include "expand.h"
 
 #include "tirx/pass.h"
+#include "tirx/private/query.h"
 #include "tirx/traverse.h"
 
 #include <stdlib.h>
@@ -29,10 +30,9 @@ static const tirx_function *kernel_of(const tirx_node *module, const tirx_node *
     return fits ? kernel : NULL;
 }
 
-static bool find_pointer(const tirx_node *node, void *found)
+static bool is_pointer(const tirx_node *node)
 {
-    *(bool *)found |= tirx_is_a(node, TIRX_POINTER_EXPR);
-    return true;
+    return tirx_is_a(node, TIRX_POINTER_EXPR);
 }
 
 /* It takes the kernel's scalars and does nothing, so that a call of it checks the preconditions on those. */
@@ -42,12 +42,9 @@ static const tirx_node *make_check(tirx_builder *builder, const tirx_function *k
     TIRX_EACH (i, kernel->params)
         if (tirx_is_a(kernel->params.items[i], TIRX_PRIM_VAR))
             TIRX_PUSH(params, kernel->params.items[i]);
-    TIRX_EACH (i, kernel->preconditions) {
-        bool uses_pointer = false;
-        tirx_walk(kernel->preconditions.items[i], find_pointer, &uses_pointer);
-        if (!uses_pointer)
+    TIRX_EACH (i, kernel->preconditions)
+        if (!tirx_any_node(kernel->preconditions.items[i], is_pointer))
             TIRX_PUSH(stated, kernel->preconditions.items[i]);
-    }
     tirx_text name = {0};
     tirx_text_printf(&name, "%s (launch)", kernel->name);
     tirx_function check = {kernel->base,

@@ -1,5 +1,6 @@
 /* Statements. */
 #include "emitter.h"
+#include "tirx/private/query.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -86,19 +87,10 @@ static void while_loop(cuda_emitter *e, const tirx_while *node)
     finish_loop(e, node->body);
 }
 
-static bool find_call(const tirx_node *node, void *found)
-{
-    *(bool *)found |= node->kind == TIRX_CALL && (!tirx_op_of(node) || tirx_op_of(node)->role != TIRX_ROLE_INDEX);
-    return !*(bool *)found;
-}
-
 /* As in the interpreter, a bound that loads is read on each iteration, unless it also calls. */
 static bool is_read_again(const tirx_node *bound)
 {
-    bool calls = false;
-    if (bound->effect == TIRX_READS_STATE)
-        tirx_walk(bound, find_call, &calls);
-    return bound->effect == TIRX_READS_STATE && !calls;
+    return bound->effect == TIRX_READS_STATE && !tirx_calls_beyond_indices(bound);
 }
 
 /* NULL leaves it to the compiler. Nothing can overlap across a barrier, so copies of a body with one only cost room. */

@@ -1,6 +1,7 @@
 /* Replacing the operators of extensions by what they expand to. */
 #include "tirx/expand.h"
 
+#include "tirx/private/query.h"
 #include "tirx/traverse.h"
 
 #include <stdlib.h>
@@ -91,18 +92,14 @@ static const tirx_node *expand_region(tirx_site *site, const tirx_node *node)
                                    : node;
 }
 
-static bool find_extension(const tirx_node *node, void *found)
+static bool is_extension(const tirx_node *node)
 {
-    *(bool *)found |= tirx_is_op(node, TIRX_OP_OTHER);
-    return !*(bool *)found;
+    return tirx_is_op(node, TIRX_OP_OTHER);
 }
 
 static bool uses_extensions(const tirx_node *root)
 {
-    bool found = false;
-    if (root && tirx_op_at(TIRX_OP_OTHER))
-        tirx_walk(root, find_extension, &found);
-    return found;
+    return root && tirx_op_at(TIRX_OP_OTHER) && tirx_any_node(root, is_extension);
 }
 
 /* A call that stands in several places is expanded at each, since an expansion defines variables. */

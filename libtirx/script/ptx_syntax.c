@@ -1,5 +1,6 @@
 /* Which uses of instructions can be written as `T.ptx[...](...)`. The reader and the printer both go by this. */
 #include "reader.h"
+#include "tirx/private/query.h"
 
 #include <limits.h>
 #include <pthread.h>
@@ -104,8 +105,7 @@ static const char *address_should_be(const tirx_ptx_match *match, size_t positio
         return tirx_dtype_equal(tirx_dtype_of(address), TIRX_DTYPE(UINT, 32)) ? NULL : "a pointer or a uint32 address";
     if (!pointer)
         return "a pointer or a uint64 address";
-    return strncmp(pointer->scope, "shared", strlen("shared")) == 0 ? "outside shared memory, or `.shared` be named"
-                                                                    : NULL;
+    return tirx_is_shared_scope(pointer->scope) ? "outside shared memory, or `.shared` be named" : NULL;
 }
 
 static bool holds_type(const tirx_ptx_operand *operand, tirx_dtype dtype)

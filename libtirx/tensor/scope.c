@@ -1,6 +1,8 @@
 /* The tables of thread scopes, layout axes, thread tags and memory scopes. */
 #include "tirx/scope.h"
 
+#include "tirx/private/query.h"
+
 #include <string.h>
 
 #define ROW(SCOPE, name, threads) {name, threads},
@@ -116,4 +118,10 @@ const tirx_memory_scope *tirx_find_memory_scope(const char *name)
         if (strcmp(name, memory_scopes[i].name) == 0)
             return &memory_scopes[i];
     return NULL;
+}
+
+bool tirx_is_shared_scope(const char *name)
+{
+    const tirx_memory_scope *scope = tirx_find_memory_scope(name);
+    return scope && scope->shared_by == TIRX_SCOPE_CTA && scope->state_space;
 }

@@ -1,5 +1,6 @@
 /* An allocation, a view or a tensor parameter that nothing uses. */
 #include "places.h"
+#include "tirx/private/query.h"
 #include "uses.h"
 
 #include <string.h>
@@ -11,27 +12,15 @@ typedef struct {
     bool gives_a_size;
 } search;
 
-typedef struct {
-    const tirx_node *symbol;
-    bool is_found;
-} symbol_search;
-
-static bool find_symbol(const tirx_node *node, void *data)
-{
-    symbol_search *s = data;
-    s->is_found |= node == s->symbol;
-    return true;
-}
-
 static bool find_own_size(const tirx_node *node, void *data)
 {
     search *s = data;
     const lint_use *use = node->kind == TIRX_VAR ? lint_use_of(s->l, node) : NULL;
-    symbol_search elsewhere = {node, false};
+    bool is_elsewhere = false;
     for (size_t i = 0; use && i < s->function->params.count; i++)
         if (s->function->params.items[i] != s->param)
-            tirx_walk(s->function->params.items[i]->type, find_symbol, &elsewhere);
-    s->gives_a_size |= use && use->others && !elsewhere.is_found;
+            is_elsewhere |= tirx_mentions(s->function->params.items[i]->type, node);
+    s->gives_a_size |= use && use->others && !is_elsewhere;
     return true;
 }
 

@@ -51,7 +51,7 @@ static const char *check_condition(abi_draft *draft, const tirx_precondition *st
     if (formula)
         abi_add_check(draft, "require", "ss", formula, stated->text);
     for (size_t i = 0; !formula && i < draft->function->params.count; i++)
-        if (draft->parameters[i].takes & RT_ON_DEVICE && abi_mentions(stated->condition, draft->parameters[i].var))
+        if (draft->parameters[i].takes & RT_ON_DEVICE && tirx_mentions(stated->condition, draft->parameters[i].var))
             return "it is about device memory";
     return formula ? NULL : unknown_operation;
 }

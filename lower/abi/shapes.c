@@ -83,7 +83,7 @@ static bool is_affine(const tirx_node *expr, const tirx_node *var, bool *is_scal
                is_affine(tirx_as_cast(expr)->value, var, is_scaled, depth + 1);
     if (!binary)
         return false;
-    bool left = abi_mentions(binary->a, var), right = abi_mentions(binary->b, var);
+    bool left = tirx_mentions(binary->a, var), right = tirx_mentions(binary->b, var);
     bool scales = (expr->kind == TIRX_MUL && left != right) || (expr->kind == TIRX_LSHIFT && !right);
     if (!scales && expr->kind != TIRX_ADD && expr->kind != TIRX_SUB)
         return false;
@@ -115,7 +115,7 @@ static const tirx_node *target_of(const solver *s, const tirx_node *expr)
     const tirx_node *target = NULL;
     knowledge least = FOUND;
     TIRX_EACH (slot, *symbols) {
-        if (s->known[slot] == FOUND || !abi_mentions(expr, symbols->items[slot]))
+        if (s->known[slot] == FOUND || !tirx_mentions(expr, symbols->items[slot]))
             continue;
         if (s->known[slot] == UNKNOWN && least == UNKNOWN)
             return NULL;
@@ -163,7 +163,7 @@ static void settle(solver *s, size_t slot)
         abi_add_check(draft, "settle", "z", slot);
     for (size_t i = 0; s->known[slot] == UNKNOWN && i < draft->function->params.count; i++) {
         const abi_parameter *p = &draft->parameters[i];
-        if (p->form != ABI_FLAT && abi_mentions(p->var->type, symbol))
+        if (p->form != ABI_FLAT && tirx_mentions(p->var->type, symbol))
             abi_refuse(draft, p->var,
                        "a call cannot find `%s` from its arguments: make it a parameter, or let an extent of some "
                        "tensor be `a * %s + b`",
@@ -205,7 +205,7 @@ static bool is_dynamic(const abi_draft *draft, tirx_nodes exprs)
 {
     TIRX_EACH (i, exprs)
         TIRX_EACH (slot, draft->contract->symbols)
-            if (exprs.items[i] && abi_mentions(exprs.items[i], draft->contract->symbols.items[slot]))
+            if (exprs.items[i] && tirx_mentions(exprs.items[i], draft->contract->symbols.items[slot]))
                 return true;
     return false;
 }

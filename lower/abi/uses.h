@@ -5,6 +5,7 @@
 #include "../call_graph.h"
 #include "../rebuild.h"
 #include "lower/passes.h"
+#include "tirx/private/query.h"
 
 /* An attribute of exported functions: a Tuple with the uses of each parameter, and then those of the function. */
 #define ABI_USES "tirx.parameter_uses"
@@ -38,6 +39,5 @@ tirx_status abi_check_one_side(tirx_ctx *ctx, const abi_uses *uses, const tirx_n
 const tirx_node *abi_survey(tirx_builder *builder, const tirx_function *function, const tirx_node *module);
 
 bool abi_is_tensor_map(const tirx_node *expr);
-bool abi_mentions(const tirx_node *node, const tirx_node *var);
 
 #endif

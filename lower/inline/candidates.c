@@ -75,13 +75,13 @@ static bool holds_trapped_call(const tirx_node *node)
     bool traps = tirx_is_op(node, TIRX_OP_TILE_APPLY) || tirx_is_op(node, TIRX_OP_TILE_EWISE) ||
                  (tirx_is_op(node, TIRX_OP_IF_THEN_ELSE) && !tirx_as_prim_type(node->type)) ||
                  (node->kind >= TIRX_BUILTIN_KINDS && node->type);
-    return (traps && lower_find_node(node, inline_is_call)) ||
-           (tirx_as_call(node) && tirx_as_tensor_type(node->type) && lower_find_node(node->type, inline_is_call));
+    return (traps && tirx_any_node(node, inline_is_call)) ||
+           (tirx_as_call(node) && tirx_as_tensor_type(node->type) && tirx_any_node(node->type, inline_is_call));
 }
 
 bool inline_can_hoist(const tirx_node *body)
 {
-    return !lower_find_node(body, holds_trapped_call);
+    return !tirx_any_node(body, holds_trapped_call);
 }
 
 static bool is_recursive(const tirx_node *module, const tirx_function *function)

@@ -1,5 +1,6 @@
 /* Compiling functions: the entry with its parameters and preconditions, and callees in place. */
 #include "compiler.h"
+#include "tirx/private/query.h"
 
 #include <stdlib.h>
 
@@ -43,10 +44,9 @@ static void bind_arguments(compiler *c, tirx_nodes params, const binding *args)
             interp_declare_view(c, params.items[i], args[i].value);
 }
 
-static bool find_storage(const tirx_node *node, void *found)
+static bool is_storage(const tirx_node *node)
 {
-    *(bool *)found |= tirx_as_tensor_type(node->type) || tirx_as_ptr_type(node->type);
-    return true;
+    return tirx_as_tensor_type(node->type) || tirx_as_ptr_type(node->type);
 }
 
 /* Those on scalars are the caller's to meet. What the others are for shows in the callee's own accesses. */
@@ -56,9 +56,7 @@ static void check_preconditions(compiler *c, const tirx_call *call, const tirx_f
     c->widens = true;
     TIRX_EACH (i, callee->preconditions) {
         const tirx_precondition *stated = tirx_as_precondition(callee->preconditions.items[i]);
-        bool uses_storage = false;
-        tirx_walk(stated->condition, find_storage, &uses_storage);
-        if (uses_storage)
+        if (tirx_any_node(stated->condition, is_storage))
             continue;
         instruction check = {.opcode = DO_CHECK, .variant = CHECK_ASSERTION, .text = stated->text};
         check.a = interp_compile_as(c, stated->condition, TIRX_DTYPE(BOOL, 8)).reg;

@@ -1,5 +1,6 @@
 /* Compiling statements. */
 #include "compiler.h"
+#include "tirx/private/query.h"
 
 void interp_compile_binding(compiler *c, const tirx_node *var, const tirx_node *value)
 {
@@ -142,25 +143,15 @@ static void finish_loop(compiler *c, const tirx_node *body, const tirx_node *ste
     c->loop = self->parent;
 }
 
-typedef struct {
-    bool loads, calls;
-} bound_contents;
-
-static bool inspect_bound(const tirx_node *node, void *data)
+static bool is_load(const tirx_node *node)
 {
-    bound_contents *found = data;
-    found->loads |= node->kind == TIRX_TENSOR_LOAD;
-    found->calls |= node->kind == TIRX_CALL && (!tirx_op_of(node) || tirx_op_of(node)->role != TIRX_ROLE_INDEX);
-    return true;
+    return node->kind == TIRX_TENSOR_LOAD;
 }
 
 /* CUDA reads a loop's end and step again on each iteration, where LLVM reads them once. */
 static bool is_read_again(const compiler *c, const tirx_node *bound)
 {
-    bound_contents found = {0};
-    if (c->launch && bound->kind != TIRX_INT_IMM && bound->kind != TIRX_VAR)
-        tirx_walk(bound, inspect_bound, &found);
-    return found.loads && !found.calls;
+    return c->launch && tirx_any_node(bound, is_load) && !tirx_calls_beyond_indices(bound);
 }
 
 static void compile_for(compiler *c, const tirx_for *counted)

@@ -1,6 +1,7 @@
 /* Compiling launches, and the operators that only their threads can use. */
 #include "compiler.h"
 #include "number.h"
+#include "tirx/private/query.h"
 
 #include <math.h>
 #include <string.h>
@@ -147,7 +148,7 @@ static void compile_barrier(compiler *c, const tirx_call *call, tirx_op_id id, o
         const char *scope = interp_string_of(c, call->args.items[0]);
         if (scope && strcmp(scope, "warp") == 0)
             return;
-        if (!scope || (strcmp(scope, "shared") != 0 && strcmp(scope, "shared.dyn") != 0)) {
+        if (!scope || !tirx_is_shared_scope(scope)) {
             interp_refuse(c, &call->base, "only a storage barrier on shared memory is modelled");
             return;
         }

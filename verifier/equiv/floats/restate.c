@@ -2,6 +2,7 @@
  * computing and rounding, so that the two sides can be compared in step. */
 #include "../../expand.h"
 #include "floats.h"
+#include "tirx/private/query.h"
 #include "tirx/traverse.h"
 
 #include <string.h>
@@ -189,17 +190,9 @@ static const tirx_node *root_of(tirx_program program)
     return program.module ? program.module : program.function;
 }
 
-static bool note_narrow(const tirx_node *node, void *found)
-{
-    *(bool *)found |= has_narrow_type(node);
-    return !*(bool *)found;
-}
-
 static bool uses_narrow_floats(tirx_program program)
 {
-    bool found = false;
-    tirx_walk(root_of(program), note_narrow, &found);
-    return found;
+    return tirx_any_node(root_of(program), has_narrow_type);
 }
 
 static void rewrite(restater *r, tirx_program *program, tirx_mutate_hook hook)

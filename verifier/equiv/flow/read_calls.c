@@ -143,7 +143,7 @@ static fl_value call_masked(fl_reader *r, const tirx_call *call, bool is_store)
 {
     const tirx_node *const *args = call->args.items;
     const tirx_node *mask = args[call->args.count - 1];
-    if (fl_have_effects(call->args))
+    if (tirx_any_changes_state(call->args))
         return fl_refuse(r, &call->base, "a masked access whose operands have effects");
     sym_ref value = is_store ? fl_exact(r, fl_evaluate(r, args[1]), tirx_dtype_of(args[1])) : NULL;
     sym_ref is_enabled = sym_ne(r->ctx, fl_evaluate_index(r, mask), sym_const(r->ctx, 0));

@@ -11,14 +11,6 @@ fl_value fl_refuse(fl_reader *r, const tirx_node *node, const char *what)
     return fl_plain(sym_const(r->ctx, 0));
 }
 
-bool fl_have_effects(tirx_nodes exprs)
-{
-    TIRX_EACH (i, exprs)
-        if (exprs.items[i]->effect == TIRX_CHANGES_STATE)
-            return true;
-    return false;
-}
-
 fl_value fl_plain(sym_ref term)
 {
     return (fl_value){.term = term, .ideal = term};

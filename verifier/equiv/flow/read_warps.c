@@ -146,7 +146,7 @@ fl_value fl_exchange(fl_reader *r, const tirx_call *call, tirx_op_id id)
     tirx_dtype dtype = tirx_dtype_of(&call->base);
     if (id >= TIRX_OP_WARP_SHUFFLE && id <= TIRX_OP_WARP_SHUFFLE_XOR)
         id = id - TIRX_OP_WARP_SHUFFLE + TIRX_OP_SHFL;
-    if (call->args.count > 2 && fl_have_effects((tirx_nodes){args + 2, call->args.count - 2}))
+    if (call->args.count > 2 && tirx_any_changes_state((tirx_nodes){args + 2, call->args.count - 2}))
         return fl_refuse(r, &call->base, "a warp operation whose lanes have effects");
     if (r->launch && (id == TIRX_OP_WARP_REDUCE || id == TIRX_OP_CTA_REDUCE))
         return reduce(r, call, id);

@@ -3,6 +3,7 @@
 #define FLOW_READER_H
 
 #include "graph.h"
+#include "tirx/private/query.h"
 
 /* A number, a pointer or a tensor. A vector is one term over the lane variable of its length. */
 typedef struct {
@@ -67,7 +68,6 @@ typedef struct {
 
 /* Stops the proof, and gives a harmless value to go on with. */
 fl_value fl_refuse(fl_reader *r, const tirx_node *node, const char *what);
-bool fl_have_effects(tirx_nodes exprs);
 fl_value fl_plain(sym_ref term);
 /* NULL for a scalar. */
 sym_ref fl_lane(fl_reader *r, int lanes);

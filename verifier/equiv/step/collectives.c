@@ -1,6 +1,7 @@
 /* Calls that other threads can tell: barriers, warp operations, atomics, fences and copies. Each is an event, and a
  * reduction is the events that define it. */
 #include "step.h"
+#include "tirx/private/query.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -220,7 +221,7 @@ st_value st_call_event(st_machine *m, const tirx_call *call, const tirx_op_info 
     const char *scope = id == TIRX_OP_STORAGE_SYNC ? st_evaluate(m, call->args.items[0]).text : NULL;
     if (scope && strcmp(scope, "warp") == 0)
         return nothing;
-    if (id == TIRX_OP_CTA_SYNC || (scope && (strcmp(scope, "shared") == 0 || strcmp(scope, "shared.dyn") == 0))) {
+    if (id == TIRX_OP_CTA_SYNC || (scope && tirx_is_shared_scope(scope))) {
         synchronize_block(m, node);
         return nothing;
     }

@@ -1,5 +1,6 @@
 /* How a `for` loop counts, and whether two count alike. */
 #include "step.h"
+#include "tirx/private/query.h"
 
 static st_value evaluate_bound(st_machine *m, const tirx_node *bound, tirx_dtype dtype)
 {
@@ -13,20 +14,12 @@ sym_ref st_use_bound(st_machine *m, const tirx_node *bound, tirx_dtype dtype)
     return value.term;
 }
 
-static bool find_call(const tirx_node *node, void *found)
-{
-    *(bool *)found |= node->kind == TIRX_CALL && (!tirx_op_of(node) || tirx_op_of(node)->role != TIRX_ROLE_INDEX);
-    return true;
-}
-
 /* A device reads the end and the step again in each iteration, unless they hold a call. That matters only if the loop
  * changes what they load. */
 static st_value evaluate_limit(st_machine *m, const tirx_for *loop, const tirx_node *bound, bool *is_read_again)
 {
     st_roots loaded = {0};
-    bool is_read_once = !m->launch || bound->effect == TIRX_PURE;
-    if (!is_read_once)
-        tirx_walk(bound, find_call, &is_read_once);
+    bool is_read_once = !m->launch || bound->effect == TIRX_PURE || tirx_calls_beyond_indices(bound);
     m->scopes++;
     m->loaded = is_read_once ? NULL : &loaded;
     st_value value = evaluate_bound(m, bound, tirx_dtype_of(loop->var));

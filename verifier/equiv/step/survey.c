@@ -1,5 +1,6 @@
 /* What can be read from the text: names that the sides have in common, and what a statement may change. */
 #include "step.h"
+#include "tirx/private/query.h"
 
 #include <string.h>
 
@@ -190,7 +191,7 @@ static void scan_call(scan *s, const tirx_call *call)
 static bool is_shared(const st_machine *m, const tirx_bind *bind)
 {
     const tirx_tensor_type *type = tirx_as_tensor_type(bind->var->type);
-    return type && strncmp(type->scope, "shared", strlen("shared")) == 0 &&
+    return type && tirx_is_shared_scope(type->scope) &&
            (tirx_is_op(bind->value, TIRX_OP_ALLOC_TENSOR) || st_is_tenant(m, bind));
 }
 

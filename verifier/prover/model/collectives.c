@@ -1,5 +1,6 @@
 /* Barriers, shuffles and reductions. */
 #include "collectives.h"
+#include "tirx/private/query.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -426,8 +427,7 @@ pv_value pv_barrier_call(pv_machine *m, const tirx_call *call, pv_feeds feeds)
         come_to_named_barrier(m, node, pv_evaluate_index(m, call->args.items[0]), WARPGROUP_SIZE, true);
     else if (id == TIRX_OP_CLUSTER_SYNC || id == TIRX_OP_GRID_SYNC)
         pv_synchronize(m, node, id == TIRX_OP_GRID_SYNC ? PV_GRID : PV_CLUSTER, true, NULL);
-    else if (id == TIRX_OP_CTA_SYNC ||
-             (scope && (strcmp(scope->value, "shared") == 0 || strcmp(scope->value, "shared.dyn") == 0)))
+    else if (id == TIRX_OP_CTA_SYNC || (scope && tirx_is_shared_scope(scope->value)))
         pv_synchronize(m, node, PV_BLOCK, true, NULL);
     else if (!scope || strcmp(scope->value, "warp") != 0)
         pv_give_up(m, node, "this barrier is not modelled");

@@ -1,5 +1,6 @@
 /* What a statement may write, and how it may be left. */
 #include "slice.h"
+#include "tirx/private/query.h"
 
 #include <stdlib.h>
 
@@ -96,15 +97,12 @@ bool pv_reads_written(pv_slice *slice, const tirx_node *expr, const tirx_node *s
     return search.found;
 }
 
-static bool find_storage_or_callee(const tirx_node *node, void *found)
+static bool is_storage_or_callee(const tirx_node *node)
 {
-    *(bool *)found |= tirx_as_tensor_type(node->type) || tirx_as_ptr_type(node->type) || tirx_as_global_var(node);
-    return true;
+    return tirx_as_tensor_type(node->type) || tirx_as_ptr_type(node->type) || tirx_as_global_var(node);
 }
 
 bool pv_is_arithmetic(const tirx_node *condition)
 {
-    bool found = false;
-    tirx_walk(condition, find_storage_or_callee, &found);
-    return !found;
+    return !tirx_any_node(condition, is_storage_or_callee);
 }

@@ -1,6 +1,7 @@
 /* The function's inputs, and what may be assumed of them. */
 #include "machine.h"
 
+#include "tirx/private/query.h"
 #include "tirx/script.h"
 
 #include <inttypes.h>
@@ -8,25 +9,6 @@
 #include <string.h>
 
 enum { POINTER_ALIGNMENT = 16, MAX_DYNAMIC_AXES = 6 };
-
-typedef struct {
-    const tirx_node *wanted;
-    bool found;
-} var_search;
-
-static bool find_var(const tirx_node *node, void *data)
-{
-    var_search *search = data;
-    search->found |= node == search->wanted;
-    return !search->found;
-}
-
-static bool mentions(const tirx_node *node, const tirx_node *var)
-{
-    var_search search = {var, false};
-    tirx_walk(node, find_var, &search);
-    return search.found;
-}
 
 /* A tensor whose address alone is taken, and whose shape has a symbol that occurs nowhere else, says nothing of its
  * extent. */
@@ -38,11 +20,11 @@ static bool is_raw(pv_machine *m, const tirx_node *param)
         return !type;
     TIRX_EACH (axis, type->shape) {
         const tirx_node *symbol = type->shape.items[axis];
-        bool is_lonely = symbol->kind == TIRX_VAR && !mentions(&function->base, symbol);
+        bool is_lonely = symbol->kind == TIRX_VAR && !tirx_mentions(&function->base, symbol);
         TIRX_EACH (i, function->params)
-            is_lonely &= function->params.items[i] == param || !mentions(function->params.items[i]->type, symbol);
+            is_lonely &= function->params.items[i] == param || !tirx_mentions(function->params.items[i]->type, symbol);
         TIRX_EACH (other, type->shape)
-            is_lonely &= other == axis || !mentions(type->shape.items[other], symbol);
+            is_lonely &= other == axis || !tirx_mentions(type->shape.items[other], symbol);
         if (is_lonely)
             return true;
     }
@@ -92,7 +74,7 @@ static sym_ref declare_scalar(pv_machine *m, const tirx_node *var, const char *a
     bool is_limited = pv_class_of(&m->slice, var)->feeds == PV_FEEDS_ADDRESS;
     TIRX_EACH (i, function->params) {
         const tirx_tensor_type *type = tirx_as_tensor_type(function->params.items[i]->type);
-        if (type && mentions(&type->base, var)) {
+        if (type && tirx_mentions(&type->base, var)) {
             is_extent |= narrow_by_type(m, var, type, range);
             is_limited = true;
         }

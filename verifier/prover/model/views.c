@@ -1,6 +1,7 @@
 /* Views, and the storage that allocations make. */
 #include "../../alignment.h"
 #include "machine.h"
+#include "tirx/private/query.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -120,7 +121,7 @@ pv_value pv_allocate(pv_machine *m, const tirx_node *var, const tirx_node *node)
 {
     const char *scope = tirx_as_tensor_type(var->type)->scope;
     bool is_dynamic = strcmp(scope, "shared.dyn") == 0;
-    bool is_shared = is_dynamic || strcmp(scope, "shared") == 0;
+    bool is_shared = tirx_is_shared_scope(scope);
     if (strcmp(scope, "local") != 0 && (m->launch ? !is_shared : strcmp(scope, "global") != 0))
         return pv_give_up(m, node, "an allocation of `%s` memory %s a launch is not modelled", scope,
                           m->launch ? "inside" : "outside");

@@ -1,0 +1,20 @@
+/* Small questions about programs that several layers ask. */
+#ifndef TIRX_PRIVATE_QUERY_H
+#define TIRX_PRIVATE_QUERY_H
+
+#include "tirx/node.h"
+
+/* Whether `root`, or some node in the fields under it, passes `test`. */
+bool tirx_any_node(const tirx_node *root, bool (*test)(const tirx_node *node));
+/* The same for the statements alone, which is quicker. */
+bool tirx_any_statement(const tirx_node *root, bool (*test)(const tirx_node *stmt));
+/* Whether `wanted` is `root`, or in the fields under it. */
+bool tirx_mentions(const tirx_node *root, const tirx_node *wanted);
+bool tirx_any_changes_state(tirx_nodes nodes);
+/* Whether it holds a call of anything but a thread's coordinates and a launch's extents. A loop reads a bound that does
+ * only once. */
+bool tirx_calls_beyond_indices(const tirx_node *expr);
+/* Whether that memory scope is a block's shared memory, static or dynamic. */
+bool tirx_is_shared_scope(const char *name);
+
+#endif

@@ -1,0 +1,57 @@
+/* Searching a program for a node. */
+#include "tirx/op.h"
+#include "tirx/private/query.h"
+
+typedef struct {
+    bool (*test)(const tirx_node *node); /* If it is NULL, `wanted` is looked for. */
+    const tirx_node *wanted;
+    bool only_statements, found;
+} search;
+
+static bool look_at(const tirx_node *node, void *data)
+{
+    search *s = data;
+    if (s->found || (s->only_statements && !tirx_is_a(node, TIRX_ANY_STMT)))
+        return false;
+    s->found = s->test ? s->test(node) : node == s->wanted;
+    return !s->found;
+}
+
+static bool finds(const tirx_node *root, search s)
+{
+    tirx_walk(root, look_at, &s);
+    return s.found;
+}
+
+bool tirx_any_node(const tirx_node *root, bool (*test)(const tirx_node *node))
+{
+    return finds(root, (search){.test = test});
+}
+
+bool tirx_any_statement(const tirx_node *root, bool (*test)(const tirx_node *stmt))
+{
+    return finds(root, (search){.test = test, .only_statements = true});
+}
+
+bool tirx_mentions(const tirx_node *root, const tirx_node *wanted)
+{
+    return finds(root, (search){.wanted = wanted});
+}
+
+bool tirx_any_changes_state(tirx_nodes nodes)
+{
+    TIRX_EACH (i, nodes)
+        if (nodes.items[i]->effect == TIRX_CHANGES_STATE)
+            return true;
+    return false;
+}
+
+static bool is_call_beyond_indices(const tirx_node *node)
+{
+    return node->kind == TIRX_CALL && (!tirx_op_of(node) || tirx_op_of(node)->role != TIRX_ROLE_INDEX);
+}
+
+bool tirx_calls_beyond_indices(const tirx_node *expr)
+{
+    return tirx_any_node(expr, is_call_beyond_indices);
+}
