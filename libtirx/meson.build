@@ -10,6 +10,7 @@ libtirx_sources = files(
   'support/diag.c',
   'support/map.c',
   'support/memory.c',
+  'support/name_map.c',
   'support/stack.c',
   'support/text.c',
 )

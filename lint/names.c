@@ -13,21 +13,9 @@ typedef struct {
     const lint_block *block;
 } walker;
 
-static lint_name **slot_of(const lint_names *names, const char *name)
-{
-    size_t hash = 0;
-    for (const char *at = name; *at; at++)
-        hash = hash * 31 + (unsigned char)*at;
-    for (;; hash++) {
-        lint_name **slot = &names->slots[hash & (names->slot_count - 1)];
-        if (!*slot || strcmp((*slot)->last->name, name) == 0)
-            return slot;
-    }
-}
-
 lint_name *lint_find_name(const lint_names *names, const char *name)
 {
-    return *slot_of(names, name);
+    return tirx_name_map_get(&names->entries, tirx_key_of(name));
 }
 
 static void add(walker *w, lint_binding binding)
@@ -140,13 +128,14 @@ static bool is_around(const lint_block *outer, const lint_block *block)
 
 static void link_bindings(lint *l, lint_names *names)
 {
-    for (names->slot_count = 8; names->slot_count <= 2 * names->bindings.count;)
-        names->slot_count *= 2;
-    names->slots = TIRX_ARENA_NEW(&l->arena, lint_name *, names->slot_count);
     TIRX_EACH (i, names->bindings) {
         lint_binding *binding = names->bindings.items[i];
-        lint_name **slot = slot_of(names, binding->name);
-        binding->entry = *slot = *slot ? *slot : TIRX_ARENA_NEW(&l->arena, lint_name, 1);
+        tirx_key key = tirx_key_of(binding->name);
+        binding->entry = tirx_name_map_get(&names->entries, key);
+        if (!binding->entry) {
+            binding->entry = TIRX_ARENA_NEW(&l->arena, lint_name, 1);
+            tirx_name_map_add(&l->arena, &names->entries, key, binding->entry);
+        }
         binding->previous = binding->entry->last;
         binding->entry->last = binding;
         binding->entry->is_mutable |= binding->is_declaration;
@@ -200,9 +189,11 @@ static void find_reads(lint *l, lint_names *names)
 {
     names->has_reads = true;
     lint_walk_body(names->def, &(tirx_py_visitor){NULL, note_read, &(walker){l, names, NULL}});
-    for (size_t i = 0; i < names->slot_count; i++)
-        if (names->slots[i] && names->slots[i]->reads.count)
-            qsort(names->slots[i]->reads.items, names->slots[i]->reads.count, sizeof(tirx_span), by_start);
+    TIRX_EACH (i, names->bindings) {
+        lint_name *entry = names->bindings.items[i]->entry;
+        if (entry->last == names->bindings.items[i] && entry->reads.count)
+            qsort(entry->reads.items, entry->reads.count, sizeof(tirx_span), by_start);
+    }
 }
 
 /* The binding in force at a mention of its name. NULL if the mention is a target that is not also read. */

@@ -4,6 +4,7 @@
 #define LINT_NAMES_H
 
 #include "rule.h"
+#include "tirx/private/name_map.h"
 
 /* The body of the `def`, of a loop, or of one branch of a run-time `if`. */
 typedef struct lint_block {
@@ -36,8 +37,7 @@ typedef struct lint_names {
     const lint_def *def;
     TIRX_VEC(lint_binding *) bindings;                   /* In source order. */
     TIRX_VEC(const tirx_py_stmt *) parallel_assignments; /* Those like `a, b = c, d`. */
-    lint_name **slots;
-    size_t slot_count;
+    tirx_name_map entries;
     bool has_reads;
 } lint_names;
 

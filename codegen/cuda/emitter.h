@@ -8,6 +8,7 @@
 
 #include "codegen/codegen.h"
 #include "tirx/build.h"
+#include "tirx/private/name_map.h"
 
 #define CUDA_BOOL TIRX_DTYPE(BOOL, 8)
 #define CUDA_INT TIRX_DTYPE(INT, 32)
@@ -118,10 +119,7 @@ typedef struct {
     cuda_block *block;
     tirx_span place; /* Of the statement at hand. */
 
-    struct {
-        cuda_name **slots;
-        size_t count, capacity;
-    } names;
+    tirx_name_map names;
     TIRX_VEC(cuda_name *) taken;
 
     cuda_frame frame;

@@ -248,7 +248,6 @@ tirx_status codegen_cuda(tirx_ctx *ctx, const tirx_node *module, const codegen_o
     if (kernels.count && !ctx->status)
         print_file(&e, out);
     free(e.lines.items);
-    free((void *)e.names.slots);
     free((void *)e.taken.items);
     free(e.sources.items);
     free((void *)e.pending.items);

@@ -1,10 +1,9 @@
 /* Names: the author's where C++ allows them, and never one that hides another. */
 #include "emitter.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-enum { LONGEST_NAME = 96, FIRST_CAPACITY = 1024 };
+enum { LONGEST_NAME = 96 };
 
 static const char reserved[] =
     /* C++ and its GNU dialect. */
@@ -49,41 +48,16 @@ size_t cuda_identifier_length(const char *text)
     return length;
 }
 
-static cuda_name **slot_of(const cuda_emitter *e, const char *text, size_t length)
-{
-    uint32_t hash = 2166136261U; /* FNV-1a */
-    for (size_t i = 0; i < length; i++)
-        hash = (hash ^ (unsigned char)text[i]) * 16777619U;
-    for (;; hash++) {
-        cuda_name **slot = &e->names.slots[hash & (e->names.capacity - 1)];
-        if (!*slot || (strncmp((*slot)->text, text, length) == 0 && !(*slot)->text[length]))
-            return slot;
-    }
-}
-
-static void grow(cuda_emitter *e)
-{
-    cuda_name **old = e->names.slots;
-    size_t capacity = e->names.capacity;
-    e->names.capacity = capacity ? 2 * capacity : FIRST_CAPACITY;
-    e->names.slots = tirx_alloc(e->names.capacity, sizeof *old);
-    for (size_t i = 0; i < capacity; i++)
-        if (old[i])
-            *slot_of(e, old[i]->text, strlen(old[i]->text)) = old[i];
-    free((void *)old);
-}
-
 cuda_name *cuda_find_name(cuda_emitter *e, const char *text, size_t length, bool adds)
 {
-    if (2 * e->names.count >= e->names.capacity)
-        grow(e);
-    cuda_name **slot = slot_of(e, text, length);
-    if (!*slot && adds) {
-        *slot = TIRX_ARENA_NEW(&e->arena, cuda_name, 1);
-        **slot = (cuda_name){.text = tirx_arena_strndup(&e->arena, text, length), .next_suffix = 2};
-        e->names.count++;
+    tirx_key key = tirx_key_within(text, length);
+    cuda_name *name = tirx_name_map_get(&e->names, key);
+    if (!name && adds) {
+        key.text = tirx_arena_strndup(&e->arena, text, length);
+        name = tirx_arena_copy(&e->arena, &(cuda_name){.text = key.text, .next_suffix = 2}, sizeof *name);
+        tirx_name_map_add(&e->arena, &e->names, key, name);
     }
-    return *slot;
+    return name;
 }
 
 void cuda_reserve_names(cuda_emitter *e)

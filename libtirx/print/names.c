@@ -5,38 +5,19 @@
 #include <stdlib.h>
 
 struct name_entry {
-    const char *name;
     unsigned taken[EXTENTS];  /* The era plus one. */
     unsigned counted, suffix; /* The last suffix that was tried, in the era `counted` of functions. */
 };
 
-static struct name_entry *slot_of(const name_table *table, const char *name)
+/* `name` must live as long as the printer. */
+static struct name_entry *entry_of(printer *p, const char *name)
 {
-    size_t hash = 2166136261U;
-    for (const char *at = name; *at; at++)
-        hash = (hash ^ (unsigned char)*at) * 16777619U;
-    for (;; hash++) {
-        struct name_entry *slot = &table->slots[hash & (table->capacity - 1)];
-        if (!slot->name || strcmp(slot->name, name) == 0)
-            return slot;
+    tirx_key key = tirx_key_of(name);
+    struct name_entry *entry = tirx_name_map_get(&p->names.entries, key);
+    if (!entry) {
+        entry = TIRX_ARENA_NEW(&p->arena, struct name_entry, 1);
+        tirx_name_map_add(&p->arena, &p->names.entries, key, entry);
     }
-}
-
-/* `name` must live as long as the printer. The entry is valid until the next call. */
-static struct name_entry *entry_of(name_table *table, const char *name)
-{
-    if (2 * table->count >= table->capacity) {
-        name_table old = *table;
-        table->capacity = old.capacity ? 4 * old.capacity : 64;
-        table->slots = tirx_alloc(table->capacity, sizeof *table->slots);
-        for (size_t i = 0; i < old.capacity; i++)
-            if (old.slots[i].name)
-                *slot_of(table, old.slots[i].name) = old.slots[i];
-        free(old.slots);
-    }
-    struct name_entry *entry = slot_of(table, name);
-    table->count += !entry->name;
-    entry->name = name;
     return entry;
 }
 
@@ -68,7 +49,7 @@ static const char *make_usable(printer *p, const char *hint)
 static bool try_name(printer *p, const char *name, extent where)
 {
     static const extent outermost_avoided[EXTENTS] = {IN_ITEM, IN_SCRIPT, IN_MODULE, IN_SCRIPT};
-    struct name_entry *entry = entry_of(&p->names, name);
+    struct name_entry *entry = entry_of(p, name);
     for (extent other = IN_FUNCTION; other <= outermost_avoided[where]; other++)
         if (entry->taken[other] == p->names.era[other] + 1)
             return false;
@@ -82,7 +63,7 @@ const char *pr_new_name(printer *p, const char *hint, extent where)
 {
     const char *stem = is_usable(hint) ? hint : make_usable(p, hint), *name = stem;
     while (!try_name(p, name, where)) {
-        struct name_entry *entry = entry_of(&p->names, stem);
+        struct name_entry *entry = entry_of(p, stem);
         if (entry->counted != p->names.era[IN_FUNCTION])
             entry->suffix = 0;
         entry->counted = p->names.era[IN_FUNCTION];

@@ -27,7 +27,6 @@ static tirx_status finish(printer *p, tirx_text *out)
     free(p->body.data);
     free(p->top.data);
     free(p->prologue.data);
-    free(p->names.slots);
     free((void *)p->alias_order.items);
     pr_end_extent(p, IN_FUNCTION);
     pr_end_extent(p, IN_ITEM);

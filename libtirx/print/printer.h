@@ -7,6 +7,7 @@
 #include "../script/vocabulary.h"
 #include "tirx/build.h"
 #include "tirx/print.h"
+#include "tirx/private/name_map.h"
 
 #include <string.h>
 
@@ -32,8 +33,7 @@ typedef enum {
 typedef enum { IN_FUNCTION, IN_ITEM, IN_MODULE, IN_SCRIPT, EXTENTS } extent;
 
 typedef struct {
-    struct name_entry *slots;
-    size_t count, capacity;
+    tirx_name_map entries;
     unsigned era[EXTENTS]; /* A name is taken only in the era in which it was given. */
 } name_table;
 

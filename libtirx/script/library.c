@@ -172,7 +172,7 @@ static indexed members[2048];
 
 static indexed *slot_of(const char *space, const char *name)
 {
-    for (size_t at = rd_hash(name);; at++) {
+    for (size_t at = tirx_key_of(name).hash;; at++) {
         indexed *slot = &members[at % TIRX_COUNT(members)];
         if (!slot->name || (same_text(slot->name, name) && same_text(slot->space, space)))
             return slot;

@@ -10,6 +10,7 @@
 
 #include "built.h"
 #include "tirx/notes.h"
+#include "tirx/private/name_map.h"
 #include "value.h"
 #include "vocabulary.h"
 
@@ -19,7 +20,6 @@ enum { MAX_STEPS = 8000000, MAX_DEPTH = 800, BYTES_PER_TEXT_STEP = 16 };
 
 typedef struct binding {
     const char *name;
-    size_t hash;
     value value;
     const doubt *unstable;  /* Code that the reader cannot follow may rebind it at any time. */
     const doubt *watched;   /* Such code may read it at any time, so whatever it is given escapes. */
@@ -35,8 +35,7 @@ struct scope {
     const doubt *unstable; /* As for a binding, but for every name. */
     const doubt *wildcard; /* An unknown `import *` may have bound any name. */
     TIRX_VEC(binding *) bindings;
-    binding **slots;
-    size_t slot_count;
+    tirx_name_map by_name;
 };
 
 /* A `# tirx: assume` comment, or an assumption from the command line. */
@@ -248,14 +247,6 @@ value rd_dict_get(reader *r, value dict, value key);
 bool rd_dict_put(reader *r, value dict, value key, value item);
 
 /* scopes.c */
-
-static inline size_t rd_hash(const char *name)
-{
-    size_t hash = 2166136261U;
-    for (const char *at = name; *at; at++)
-        hash = (hash ^ (unsigned char)*at) * 16777619U;
-    return hash;
-}
 
 scope *rd_scope(reader *r, scope_kind kind, scope *parent);
 binding *rd_binding(const scope *where, const char *name);

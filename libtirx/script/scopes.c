@@ -1,7 +1,7 @@
 /* Names and their values. */
 #include "reader.h"
 
-enum { FIRST_SLOTS = 16, STEPS_PER_BINDING = 3 };
+enum { STEPS_PER_BINDING = 3 };
 
 scope *rd_scope(reader *r, scope_kind kind, scope *parent)
 {
@@ -11,44 +11,27 @@ scope *rd_scope(reader *r, scope_kind kind, scope *parent)
     return made;
 }
 
-/* The count of slots is a power of 2. */
-static inline binding **slot_of(const scope *where, const char *name, size_t hash)
+static inline binding *find(const scope *where, tirx_key key)
 {
-    for (size_t at = hash;; at++) {
-        binding **slot = &where->slots[at & (where->slot_count - 1)];
-        if (!*slot || ((*slot)->hash == hash && strcmp((*slot)->name, name) == 0))
-            return slot;
-    }
-}
-
-static inline binding *find(const scope *where, const char *name, size_t hash)
-{
-    binding *found = where && where->slot_count ? *slot_of(where, name, hash) : NULL;
+    binding *found = where ? tirx_name_map_get(&where->by_name, key) : NULL;
     return found && found->target ? found->target : found;
 }
 
 binding *rd_binding(const scope *where, const char *name)
 {
-    return find(where, name, rd_hash(name));
+    return find(where, tirx_key_of(name));
 }
 
 binding *rd_declare(reader *r, scope *where, const char *name)
 {
-    size_t hash = rd_hash(name);
-    binding *found = find(where, name, hash);
+    tirx_key key = tirx_key_of(name);
+    binding *found = find(where, key);
     rd_charge_text(r, name);
     if (found)
         return found;
-    if (where->bindings.count * 2 >= where->slot_count) {
-        where->slot_count = where->slot_count ? where->slot_count * 4 : FIRST_SLOTS;
-        where->slots = TIRX_ARENA_NEW(&r->arena, binding *, where->slot_count);
-        TIRX_EACH (i, where->bindings)
-            *slot_of(where, where->bindings.items[i]->name, where->bindings.items[i]->hash) = where->bindings.items[i];
-    }
     found = TIRX_ARENA_NEW(&r->arena, binding, 1);
     found->name = name;
-    found->hash = hash;
-    *slot_of(where, name, hash) = found;
+    tirx_name_map_add(&r->arena, &where->by_name, key, found);
     TIRX_ARENA_PUSH(&r->arena, where->bindings, found);
     r->steps += STEPS_PER_BINDING;
     return found;
@@ -84,13 +67,13 @@ void rd_bind(reader *r, scope *where, const char *name, value v)
 /* Moves `*where` to the home of `name`, and gives its binding there, if it has one. */
 static inline const binding *look_up(scope **where, const char *name)
 {
-    size_t hash = rd_hash(name);
+    tirx_key key = tirx_key_of(name);
     for (; (*where)->parent; *where = (*where)->parent) {
-        const binding *found = find(*where, name, hash);
-        if (found || find((*where)->locals, name, hash))
+        const binding *found = find(*where, key);
+        if (found || find((*where)->locals, key))
             return found;
     }
-    return find(*where, name, hash);
+    return find(*where, key);
 }
 
 scope *rd_home(scope *where, const char *name)
