@@ -50,6 +50,7 @@ prover = declare_dependency(
     'model/loops.c',
     'model/machine.c',
     'model/memory.c',
+    'model/operators.c',
     'model/recurrences.c',
     'model/signals.c',
     'model/slice.c',

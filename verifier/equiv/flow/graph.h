@@ -7,6 +7,7 @@
 #define FLOW_GRAPH_H
 
 #include "../../prover/model/model.h"
+#include "../../prover/model/operators.h"
 #include "../equiv.h"
 
 /* One coordinate of time. Threads and lanes are the innermost loops of a store, since its instances need some order. */

@@ -2,8 +2,6 @@
  * operand if all NaNs count as one. */
 #include "graph.h"
 
-#include "../../prover/model/machine.h"
-
 #include <math.h>
 #include <string.h>
 
@@ -76,7 +74,7 @@ static sym_ref meaning_of(fl_graph *g, const fl_symbol *operation, sym_ref a, sy
     if (op == FL_EQUAL)
         holds = sym_and(ctx, holds, sym_not(ctx, is_below(ctx, a, b)));
     holds = sym_and(ctx, holds, sym_le(ctx, a, limit), sym_le(ctx, b, limit));
-    return sym_ite(ctx, holds, sym_const(ctx, 1), sym_const(ctx, 0));
+    return pv_number_of(ctx, holds);
 }
 
 static void state_meaning(fl_graph *g, const fl_symbol *operation)

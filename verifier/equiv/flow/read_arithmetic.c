@@ -66,16 +66,6 @@ fl_value fl_choose(fl_reader *r, const tirx_node *node, sym_ref condition, fl_va
     return a;
 }
 
-sym_ref fl_flag(sym_ctx *ctx, sym_ref formula)
-{
-    return sym_ite(ctx, formula, sym_const(ctx, 1), sym_const(ctx, 0));
-}
-
-sym_ref fl_is_set(sym_ctx *ctx, sym_ref term)
-{
-    return sym_ne(ctx, term, sym_const(ctx, 0));
-}
-
 static sym_ref opaque(fl_reader *r, const char *name, tirx_dtype dtype, sym_ref a, sym_ref b)
 {
     const tirx_dtype operands[] = {dtype, dtype};
@@ -96,7 +86,7 @@ static sym_ref float_binary(fl_reader *r, tirx_kind kind, tirx_dtype dtype, sym_
     if (kind == TIRX_GT || kind == TIRX_GE)
         return float_binary(r, kind == TIRX_GT ? TIRX_LT : TIRX_LE, dtype, b, a);
     if (kind == TIRX_NE)
-        return fl_flag(r->ctx, sym_not(r->ctx, fl_is_set(r->ctx, float_binary(r, TIRX_EQ, dtype, a, b))));
+        return pv_number_of(r->ctx, sym_not(r->ctx, pv_truth_of(r->ctx, float_binary(r, TIRX_EQ, dtype, a, b))));
     if (kind == TIRX_SUB && fl_is_ieee(dtype))
         return fl_binary(r->g, FL_ADD, dtype, a, fl_negate(r->g, dtype, b));
     if (operators[kind] && (fl_is_ieee(dtype) || kind >= TIRX_EQ))
@@ -116,45 +106,33 @@ fl_value fl_convert(fl_reader *r, fl_value value, tirx_dtype from, tirx_dtype to
     sym_ref term = wrapped(r, value.term, from);
     sym_ref ideal = ideal_number(r, value, from);
     if (to.code == TIRX_BOOL)
-        return (fl_value){.term = fl_flag(ctx, fl_is_set(ctx, term)), .ideal = fl_flag(ctx, fl_is_set(ctx, ideal))};
+        return (fl_value){.term = pv_number_of(ctx, pv_truth_of(ctx, term)),
+                          .ideal = pv_number_of(ctx, pv_truth_of(ctx, ideal))};
     bool widens = pv_lowest(to) <= pv_lowest(from) && pv_highest(from) <= pv_highest(to);
     if (r->is_precondition && !widens && to.bits < 64)
         return fl_plain(pv_wrap(ctx, term, to));
     return (fl_value){.term = term, .ideal = widens ? ideal : wrapped(r, ideal, to)};
 }
 
-static sym_ref divide(sym_ctx *ctx, tirx_kind kind, sym_ref a, sym_ref b)
-{
-    sym_ref (*operation)(sym_ctx *, sym_ref, sym_ref) = kind == TIRX_MOD || kind == TIRX_FLOOR_MOD ? sym_mod : sym_div;
-    if (kind == TIRX_FLOOR_DIV || kind == TIRX_FLOOR_MOD)
-        return operation(ctx, a, b);
-    sym_ref zero = sym_const(ctx, 0);
-    sym_ref same_sign = sym_or(ctx, sym_and(ctx, sym_le(ctx, zero, a), sym_le(ctx, zero, b)),
-                               sym_and(ctx, sym_lt(ctx, a, zero), sym_lt(ctx, b, zero)));
-    return sym_ite(ctx, same_sign, operation(ctx, a, b), sym_scale(ctx, operation(ctx, sym_scale(ctx, a, -1), b), -1));
-}
-
 /* A shift by a few possible amounts is a choice among them. */
 static sym_ref shift(fl_reader *r, tirx_kind kind, tirx_dtype dtype, sym_ref a, sym_ref amount)
 {
     enum { MAX_AMOUNTS = 8 };
-    sym_ctx *ctx = r->ctx;
     if (amount->low < 0 || amount->high >= dtype.bits || amount->high - amount->low >= MAX_AMOUNTS)
         return r->is_precondition ? fl_refuse(r, NULL, "a shift in a precondition").term
                                   : opaque(r, tirx_kind_info_of(kind)->name, dtype, a, amount);
-    sym_ref result = NULL;
-    for (sym_int by = amount->high; by >= amount->low; by--) {
-        sym_int unit = (sym_int)1 << by;
-        sym_ref shifted = kind == TIRX_LSHIFT ? sym_scale(ctx, a, unit) : sym_div_by(ctx, a, unit);
-        result = result ? sym_ite(ctx, sym_le(ctx, amount, sym_const(ctx, by)), shifted, result) : shifted;
-    }
-    return result;
+    return pv_shift(r->ctx, kind, a, amount, amount->low, amount->high);
 }
 
 static sym_ref integer_binary(fl_reader *r, tirx_kind kind, tirx_dtype dtype, sym_ref a, sym_ref b)
 {
     sym_ctx *ctx = r->ctx;
-    bool is_logical = dtype.code == TIRX_BOOL;
+    if (pv_is_comparison(kind))
+        return pv_number_of(ctx, pv_compare(ctx, kind, a, b));
+    if (dtype.code == TIRX_BOOL && kind == TIRX_BITWISE_XOR)
+        return pv_number_of(ctx, sym_ne(ctx, a, b));
+    if (dtype.code == TIRX_BOOL && (kind >= TIRX_AND || kind == TIRX_BITWISE_AND || kind == TIRX_BITWISE_OR))
+        return pv_number_of(ctx, pv_connect(ctx, kind, pv_truth_of(ctx, a), pv_truth_of(ctx, b)));
     switch (kind) {
     case TIRX_ADD:
         return sym_add(ctx, a, b);
@@ -162,32 +140,16 @@ static sym_ref integer_binary(fl_reader *r, tirx_kind kind, tirx_dtype dtype, sy
         return sym_sub(ctx, a, b);
     case TIRX_MUL:
         return sym_mul(ctx, a, b);
-    case TIRX_MIN:
-        return sym_min(ctx, a, b);
-    case TIRX_MAX:
-        return sym_max(ctx, a, b);
     case TIRX_LSHIFT:
     case TIRX_RSHIFT:
         return shift(r, kind, dtype, a, b);
-    case TIRX_AND:
-    case TIRX_BITWISE_AND:
-        return is_logical ? fl_flag(ctx, sym_and(ctx, fl_is_set(ctx, a), fl_is_set(ctx, b))) : sym_bitand(ctx, a, b);
-    case TIRX_OR:
-    case TIRX_BITWISE_OR:
-        return is_logical ? fl_flag(ctx, sym_or(ctx, fl_is_set(ctx, a), fl_is_set(ctx, b))) : sym_bitor(ctx, a, b);
-    case TIRX_BITWISE_XOR:
-        return is_logical ? fl_flag(ctx, sym_ne(ctx, a, b)) : sym_bitxor(ctx, a, b);
-    case TIRX_EQ:
-    case TIRX_NE:
-        return fl_flag(ctx, (kind == TIRX_EQ ? sym_eq : sym_ne)(ctx, a, b));
-    case TIRX_LT:
-    case TIRX_LE:
-        return fl_flag(ctx, (kind == TIRX_LT ? sym_lt : sym_le)(ctx, a, b));
-    case TIRX_GT:
-    case TIRX_GE:
-        return fl_flag(ctx, (kind == TIRX_GT ? sym_lt : sym_le)(ctx, b, a));
+    case TIRX_DIV:
+    case TIRX_MOD:
+    case TIRX_FLOOR_DIV:
+    case TIRX_FLOOR_MOD:
+        return pv_divide(ctx, kind, a, b);
     default:
-        return divide(ctx, kind, a, b);
+        return pv_within_type(ctx, kind, a, b);
     }
 }
 
@@ -246,7 +208,7 @@ fl_value fl_combine(fl_reader *r, tirx_kind kind, tirx_dtype dtype, fl_value a, 
             TIRX_ARENA_PUSH(r->arena, r->fitting, sym_implies(r->ctx, r->state.guard, fits));
     }
     if (kind >= TIRX_DIV && kind <= TIRX_FLOOR_MOD)
-        fl_note_need(r, dtype.lanes, (fl_need){.holds = fl_is_set(r->ctx, terms[1])});
+        fl_note_need(r, dtype.lanes, (fl_need){.holds = pv_truth_of(r->ctx, terms[1])});
     result.term = is_huge(result.term) ? wrapped(r, result.term, dtype) : result.term;
     result.ideal = is_huge(result.ideal) ? wrapped(r, result.term, dtype) : result.ideal;
     return result;

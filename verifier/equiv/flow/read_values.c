@@ -156,10 +156,10 @@ static fl_value evaluate_select(fl_reader *r, const tirx_select *select)
     fl_value condition = fl_evaluate(r, select->condition);
     fl_value a = fl_evaluate(r, select->true_value);
     fl_value b = fl_evaluate(r, select->false_value);
-    fl_value result = fl_choose(r, &select->base, fl_is_set(r->ctx, fl_exact(r, condition, dtype)), a, b);
+    fl_value result = fl_choose(r, &select->base, pv_truth_of(r->ctx, fl_exact(r, condition, dtype)), a, b);
     if (tirx_dtype_is_float(tirx_dtype_of(&select->base)) || result.root)
         return (fl_value){result.term, result.term, result.root, result.view};
-    result.ideal = sym_ite(r->ctx, fl_is_set(r->ctx, fl_ideal(r, condition, dtype)), a.ideal, b.ideal);
+    result.ideal = sym_ite(r->ctx, pv_truth_of(r->ctx, fl_ideal(r, condition, dtype)), a.ideal, b.ideal);
     return result;
 }
 
@@ -174,8 +174,8 @@ static fl_value evaluate_unary(fl_reader *r, const tirx_node *expr, const tirx_n
     if (expr->kind == TIRX_CAST)
         return value;
     if (dtype.code == TIRX_BOOL)
-        return (fl_value){.term = fl_flag(ctx, sym_not(ctx, fl_is_set(ctx, value.term))),
-                          .ideal = fl_flag(ctx, sym_not(ctx, fl_is_set(ctx, value.ideal)))};
+        return (fl_value){.term = pv_number_of(ctx, sym_not(ctx, pv_truth_of(ctx, value.term))),
+                          .ideal = pv_number_of(ctx, sym_not(ctx, pv_truth_of(ctx, value.ideal)))};
     sym_ref ones = sym_const(ctx, pv_lowest(dtype) + pv_highest(dtype));
     return (fl_value){.term = sym_sub(ctx, ones, value.term), .ideal = sym_sub(ctx, ones, value.ideal)};
 }
@@ -255,7 +255,7 @@ sym_ref fl_evaluate_condition(fl_reader *r, const tirx_node *expr)
     const tirx_dtype truth = TIRX_DTYPE(BOOL, 8);
     tirx_dtype dtype = tirx_dtype_of(expr);
     fl_value value = dtype.lanes != 1 ? fl_refuse(r, expr, "this condition") : fl_evaluate(r, expr);
-    return fl_is_set(r->ctx, fl_ideal(r, r->g->gap.reason ? value : fl_convert(r, value, dtype, truth), truth));
+    return pv_truth_of(r->ctx, fl_ideal(r, r->g->gap.reason ? value : fl_convert(r, value, dtype, truth), truth));
 }
 
 /* Shapes and extents may be read more than once. */

@@ -86,8 +86,6 @@ pv_reader fl_index_reader(fl_reader *r);
 
 /* read_arithmetic.c */
 
-sym_ref fl_flag(sym_ctx *ctx, sym_ref formula);
-sym_ref fl_is_set(sym_ctx *ctx, sym_ref term);
 sym_ref fl_float_literal(fl_reader *r, double value, tirx_dtype dtype);
 sym_ref fl_exact(fl_reader *r, fl_value value, tirx_dtype dtype);
 sym_ref fl_ideal(fl_reader *r, fl_value value, tirx_dtype dtype);

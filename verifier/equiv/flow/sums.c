@@ -151,8 +151,7 @@ static void emit_if(flattening *f, sym_ref test, sym_ref term, sym_int times)
     sym_ctx *ctx = f->g->ctx;
     fl_piece rest = f->rest;
     f->rest = fl_copy_piece(f->a, &rest, (sym_binding){0});
-    TIRX_ARENA_PUSH(f->g->arena, f->rest.factors,
-                    (fl_factor){sym_ite(ctx, test, sym_const(ctx, 1), sym_const(ctx, 0)), test_type, true});
+    TIRX_ARENA_PUSH(f->g->arena, f->rest.factors, (fl_factor){pv_number_of(ctx, test), test_type, true});
     emit_where(f, sym_bool(ctx, true), term, f->factor.dtype, times);
     f->rest = rest;
 }

@@ -1,4 +1,5 @@
 /* Integer operations. Signed arithmetic is mathematical and must fit its type, and the rest wraps. */
+#include "../../prover/model/operators.h"
 #include "step.h"
 
 /* A term that is deeper gets a name, and a product with larger numbers is not multiplied out. */
@@ -17,12 +18,12 @@ sym_int st_highest(tirx_dtype dtype)
 
 sym_ref st_flag(st_machine *m, sym_ref formula)
 {
-    return sym_ite(m->ctx, formula, sym_const(m->ctx, 1), sym_const(m->ctx, 0));
+    return pv_number_of(m->ctx, formula);
 }
 
 sym_ref st_is_set(st_machine *m, sym_ref term)
 {
-    return sym_ne(m->ctx, term, sym_const(m->ctx, 0));
+    return pv_truth_of(m->ctx, term);
 }
 
 sym_ref st_fresh(st_machine *m, const char *name, tirx_dtype dtype)
@@ -183,15 +184,10 @@ static sym_ref divide(st_machine *m, const tirx_node *node, tirx_kind kind, tirx
 
 static sym_ref logical(st_machine *m, const tirx_node *node, tirx_kind kind, sym_ref a, sym_ref b)
 {
-    sym_ctx *ctx = m->ctx;
-    sym_ref both = sym_and(ctx, a, b);
-    if (kind == TIRX_AND || kind == TIRX_BITWISE_AND || kind == TIRX_MIN)
-        return both;
-    if (kind == TIRX_OR || kind == TIRX_BITWISE_OR || kind == TIRX_MAX)
-        return sym_or(ctx, a, b);
-    if (kind != TIRX_BITWISE_XOR)
+    sym_ref result = pv_connect(m->ctx, kind, a, b);
+    if (!result)
         st_fail(m, node, NULL, "arithmetic on two bools is not modelled");
-    return sym_and(ctx, sym_or(ctx, a, b), sym_not(ctx, both));
+    return result ? result : a;
 }
 
 /* Its sign is remembered, since the solver would need all the bits to find it. */
@@ -209,10 +205,7 @@ static sym_ref compare(st_machine *m, tirx_kind kind, sym_ref a, sym_ref b)
     sym_ref is_negative = b == sym_const(ctx, 0) ? tirx_map_get(&m->signs, a) : NULL;
     if (is_negative && (kind == TIRX_LT || kind == TIRX_GE))
         return kind == TIRX_LT ? is_negative : sym_not(ctx, is_negative);
-    if (kind == TIRX_EQ || kind == TIRX_NE)
-        return (kind == TIRX_EQ ? sym_eq : sym_ne)(ctx, a, b);
-    bool is_mirrored = kind == TIRX_GT || kind == TIRX_GE;
-    return (kind == TIRX_LT || kind == TIRX_GT ? sym_lt : sym_le)(ctx, is_mirrored ? b : a, is_mirrored ? a : b);
+    return pv_compare(ctx, kind, a, b);
 }
 
 /* A division has many spellings, and multiplying them out would hide that they agree. */
@@ -228,7 +221,7 @@ static sym_ref adopt_factor(st_machine *m, sym_ref term)
 static sym_ref compute(st_machine *m, const tirx_node *node, tirx_kind kind, tirx_dtype dtype, sym_ref a, sym_ref b)
 {
     sym_ctx *ctx = m->ctx;
-    if (kind >= TIRX_EQ && kind <= TIRX_GE)
+    if (pv_is_comparison(kind))
         return st_flag(m, compare(m, kind, a, b));
     if (dtype.code == TIRX_BOOL)
         return st_flag(m, logical(m, node, kind, st_is_set(m, a), st_is_set(m, b)));
@@ -248,23 +241,18 @@ static sym_ref compute(st_machine *m, const tirx_node *node, tirx_kind kind, tir
         return st_fit(m, node, sym_sub(ctx, a, b), dtype);
     case TIRX_MUL:
         return multiply(m, node, dtype, a, b);
-    case TIRX_MIN:
-        return sym_min(ctx, a, b);
-    case TIRX_MAX:
-        return sym_max(ctx, a, b);
     case TIRX_LSHIFT:
     case TIRX_RSHIFT:
         return shift(m, node, kind, dtype, a, b);
-    case TIRX_AND:
-    case TIRX_BITWISE_AND:
-        return sym_bitand(ctx, a, b);
-    case TIRX_OR:
-    case TIRX_BITWISE_OR:
-        return sym_bitor(ctx, a, b);
     case TIRX_BITWISE_XOR:
         return exclusive_or(m, a, b);
-    default:
+    case TIRX_DIV:
+    case TIRX_MOD:
+    case TIRX_FLOOR_DIV:
+    case TIRX_FLOOR_MOD:
         return divide(m, node, kind, dtype, a, b);
+    default:
+        return pv_within_type(ctx, kind, a, b);
     }
 }
 
@@ -274,7 +262,7 @@ sym_ref st_binary(st_machine *m, const tirx_node *node, tirx_kind kind, tirx_dty
         return st_float_binary(m, kind, dtype, a, b);
     sym_ref result = compute(m, node, kind, dtype, a, b);
     bool is_small = result->depth <= MAX_DEPTH && sym_summands(result).count <= MAX_SUMMANDS * MAX_SUMMANDS;
-    if (is_small || (kind >= TIRX_EQ && kind <= TIRX_GE) || !m->frame->function)
+    if (is_small || pv_is_comparison(kind) || !m->frame->function)
         return result;
     return st_operate(m, st_code(ST_NAME, dtype, dtype), &result, 1, false, st_lowest(dtype), st_highest(dtype));
 }

@@ -1,5 +1,6 @@
 /* Integer operations. Signed arithmetic that matters is mathematical and must be shown to fit; the rest wraps. */
 #include "machine.h"
+#include "operators.h"
 
 /* A longer shift in a precondition gives any value at all. */
 enum { MAX_PRECONDITION_SHIFT = 62 };
@@ -50,12 +51,12 @@ sym_ref pv_fit(pv_machine *m, const tirx_node *node, sym_ref term, tirx_dtype dt
 
 sym_ref pv_is_set(pv_machine *m, sym_ref term)
 {
-    return sym_ne(m->ctx, term, sym_const(m->ctx, 0));
+    return pv_truth_of(m->ctx, term);
 }
 
 sym_ref pv_flag(pv_machine *m, sym_ref formula)
 {
-    return sym_ite(m->ctx, formula, sym_const(m->ctx, 1), sym_const(m->ctx, 0));
+    return pv_number_of(m->ctx, formula);
 }
 
 void pv_prefer_const(pv_machine *m, sym_ref term)
@@ -77,7 +78,6 @@ sym_ref pv_cast(pv_machine *m, sym_ref term, tirx_dtype from, tirx_dtype to, pv_
     return widens || is_by_value ? term : wrap_if_needed(m, term, to, feeds);
 }
 
-/* A shift by a variable amount is a choice among constant ones, which keeps it linear. */
 static sym_ref shift(pv_machine *m, const tirx_node *node, sym_ref a, sym_ref amount, pv_feeds feeds)
 {
     sym_ctx *ctx = m->ctx;
@@ -94,13 +94,8 @@ static sym_ref shift(pv_machine *m, const tirx_node *node, sym_ref a, sym_ref am
                    ? pv_opaque(m, node->kind == TIRX_LSHIFT ? "<<" : ">>", dtype, dtype, SYM_ARGS(a, amount))
                    : pv_fresh(m, "shift", dtype, NULL);
     }
-    sym_int least = amount->low > 0 ? amount->low : 0;
-    sym_ref result = NULL;
-    for (sym_int by = amount->high < width ? amount->high : width - 1; by >= least; by--) {
-        sym_int unit = (sym_int)1 << by;
-        sym_ref shifted = node->kind == TIRX_LSHIFT ? sym_scale(ctx, a, unit) : sym_div_by(ctx, a, unit);
-        result = result ? sym_ite(ctx, sym_le(ctx, amount, sym_const(ctx, by)), shifted, result) : shifted;
-    }
+    sym_ref result = pv_shift(ctx, node->kind, a, amount, amount->low > 0 ? amount->low : 0,
+                              amount->high < width ? amount->high : width - 1);
     result = result ? result : a;
     if (is_precondition)
         return sym_ite(ctx, is_valid, result, sym_var(ctx, "shift", -SYM_INFINITY, SYM_INFINITY));
@@ -114,25 +109,9 @@ static sym_ref divide(pv_machine *m, const tirx_node *node, sym_ref a, sym_ref b
     pv_forbid(m, TIRX_RULE_DIVISION_BY_ZERO, node, sym_eq(ctx, b, zero), "this divisor is never zero");
     pv_prefer_const(m, b);
     bool is_remainder = node->kind == TIRX_MOD || node->kind == TIRX_FLOOR_MOD;
-    sym_ref result = is_remainder ? sym_mod(ctx, a, b) : sym_div(ctx, a, b);
-    if (node->kind == TIRX_DIV || node->kind == TIRX_MOD) {
-        sym_ref same_sign = sym_or(ctx, sym_and(ctx, sym_le(ctx, zero, a), sym_le(ctx, zero, b)),
-                                   sym_and(ctx, sym_lt(ctx, a, zero), sym_lt(ctx, b, zero)));
-        sym_ref negated = sym_scale(ctx, a, -1);
-        sym_ref mirrored = is_remainder ? sym_mod(ctx, negated, b) : sym_div(ctx, negated, b);
-        result = sym_ite(ctx, same_sign, result, sym_scale(ctx, mirrored, -1));
-    }
+    sym_ref result = pv_divide(ctx, node->kind, a, b);
     /* Only the lowest value divided by -1 can overflow. */
     return is_remainder || b->low >= 0 ? result : pv_fit(m, node, result, tirx_dtype_of(node), feeds);
-}
-
-static sym_ref logical(pv_machine *m, tirx_kind kind, sym_ref a, sym_ref b)
-{
-    sym_ctx *ctx = m->ctx;
-    sym_ref both = sym_and(ctx, a, b);
-    if (kind == TIRX_AND || kind == TIRX_BITWISE_AND)
-        return both;
-    return kind == TIRX_BITWISE_XOR ? sym_and(ctx, sym_or(ctx, a, b), sym_not(ctx, both)) : sym_or(ctx, a, b);
 }
 
 static sym_ref integer_binary(pv_machine *m, const tirx_node *node, sym_ref a, sym_ref b, pv_feeds feeds)
@@ -141,9 +120,11 @@ static sym_ref integer_binary(pv_machine *m, const tirx_node *node, sym_ref a, s
     tirx_dtype dtype = tirx_dtype_of(node);
     tirx_kind kind = node->kind;
     if (dtype.code == TIRX_BOOL && (kind >= TIRX_AND || (kind >= TIRX_BITWISE_AND && kind <= TIRX_BITWISE_XOR)))
-        return pv_flag(m, logical(m, kind, pv_is_set(m, a), pv_is_set(m, b)));
+        return pv_flag(m, pv_connect(ctx, kind, pv_is_set(m, a), pv_is_set(m, b)));
     if (dtype.code == TIRX_BOOL && kind < TIRX_MIN)
         return pv_give_up(m, node, "arithmetic on two bools is not modelled").term;
+    if (pv_is_comparison(kind))
+        return pv_flag(m, pv_compare(ctx, kind, a, b));
     switch (kind) {
     case TIRX_ADD:
         return pv_fit(m, node, sym_add(ctx, a, b), dtype, feeds);
@@ -153,31 +134,16 @@ static sym_ref integer_binary(pv_machine *m, const tirx_node *node, sym_ref a, s
         if (feeds == PV_FEEDS_NOTHING && !sym_is_const(a) && !sym_is_const(b))
             return pv_opaque(m, "*", dtype, dtype, SYM_ARGS(a, b));
         return pv_fit(m, node, sym_mul(ctx, a, b), dtype, feeds);
-    case TIRX_MIN:
-        return sym_min(ctx, a, b);
-    case TIRX_MAX:
-        return sym_max(ctx, a, b);
     case TIRX_LSHIFT:
     case TIRX_RSHIFT:
         return shift(m, node, a, b, feeds);
-    case TIRX_BITWISE_AND:
-        return sym_bitand(ctx, a, b);
-    case TIRX_BITWISE_OR:
-        return sym_bitor(ctx, a, b);
-    case TIRX_BITWISE_XOR:
-        return sym_bitxor(ctx, a, b);
-    case TIRX_EQ:
-        return pv_flag(m, sym_eq(ctx, a, b));
-    case TIRX_NE:
-        return pv_flag(m, sym_ne(ctx, a, b));
-    case TIRX_LT:
-    case TIRX_GT:
-        return pv_flag(m, kind == TIRX_LT ? sym_lt(ctx, a, b) : sym_lt(ctx, b, a));
-    case TIRX_LE:
-    case TIRX_GE:
-        return pv_flag(m, kind == TIRX_LE ? sym_le(ctx, a, b) : sym_le(ctx, b, a));
-    default:
+    case TIRX_DIV:
+    case TIRX_MOD:
+    case TIRX_FLOOR_DIV:
+    case TIRX_FLOOR_MOD:
         return divide(m, node, a, b, feeds);
+    default:
+        return pv_within_type(ctx, kind, a, b);
     }
 }
 

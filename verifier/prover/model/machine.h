@@ -148,7 +148,6 @@ void pv_prefer_const(pv_machine *m, sym_ref term);
 /* floats.c and landmarks.c */
 
 enum { EXACT_IN_FLOAT32 = 1 << 24 };
-sym_int pv_float_key(double value, tirx_dtype dtype);
 sym_ref pv_is_number(pv_machine *m, sym_ref key, tirx_dtype dtype);
 
 sym_ref pv_float_const(pv_machine *m, double value, tirx_dtype dtype);

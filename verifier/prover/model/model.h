@@ -263,6 +263,7 @@ bool pv_is_nan_bits(sym_ref term);
 sym_int pv_lowest(tirx_dtype dtype);
 sym_int pv_highest(tirx_dtype dtype);
 sym_int pv_float_limit(tirx_dtype dtype);
+sym_int pv_float_key(double value, tirx_dtype dtype);
 sym_ref pv_wrap(sym_ctx *ctx, sym_ref term, tirx_dtype dtype);
 
 /* Layouts and launches, for any way of reading their integer expressions. */
