@@ -2,10 +2,11 @@
 #include "requests.h"
 
 #include "tirx/layout.h"
+#include "tirx/target.h"
 
 #include <string.h>
 
-enum { MAX_THREADS = 1024, MAX_BYTES = 16 };
+enum { MAX_BYTES = 16 };
 #define LARGE (INT64_C(1) << 40)
 
 bool lint_is_in(const lint_place *place, const char *scope)
@@ -102,7 +103,8 @@ bool lint_find_request(lint *l, const lint_place *place, lint_variant variant, l
             c.at.trips[context->depth - 1] = variant.trip;
     }
     for (int64_t rank = variant.warp * LINT_WARP;
-         c.is_known && rank < threads && rank < MAX_THREADS && (rank % LINT_WARP || !request->lanes); rank++) {
+         c.is_known && rank < threads && rank < TIRX_CUDA_MAX_BLOCK_THREADS && (rank % LINT_WARP || !request->lanes);
+         rank++) {
         lint_choose_thread(&c.at, rank);
         lint_reach reach = lint_reaches(l, &c.at);
         if (reach.excluded_by)

@@ -3,8 +3,9 @@
 #define LOWER_THREAD_SETS_H
 
 #include "tirx/constraints.h"
+#include "tirx/target.h"
 
-enum { LOWER_MAX_THREADS = 1024 };
+enum { LOWER_MAX_THREADS = TIRX_CUDA_MAX_BLOCK_THREADS };
 
 typedef struct {
     bool holds[LOWER_MAX_THREADS]; /* By the number of a thread within its block. */

@@ -2,11 +2,12 @@
 #include "emitter.h"
 
 #include "tirx/scope.h"
+#include "tirx/target.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-enum { LARGEST_BYTES = 1 << 30, LARGEST_ALIGNMENT = 1 << 15, MOST_STATIC_BYTES = 48 * 1024 };
+enum { LARGEST_BYTES = 1 << 30, LARGEST_ALIGNMENT = 1 << 15 };
 
 static bool raise_alignment(const tirx_node *node, void *data)
 {
@@ -64,9 +65,9 @@ static cuda_term static_memory(cuda_emitter *e, const tirx_node *tensor, cuda_te
     int64_t length = length_of(e, tensor), alignment = type->alignment;
     bool is_local = pointer.storage->is_local;
     e->frame.static_bytes += is_local ? 0 : length * tirx_dtype_bytes(lane);
-    if (e->frame.static_bytes > MOST_STATIC_BYTES)
+    if (e->frame.static_bytes > TIRX_CUDA_MAX_STATIC_SHARED_BYTES)
         cuda_refuse(e, "`%s` brings static shared memory to %" PRId64 " bytes: beyond %d, it must be \"shared.dyn\"",
-                    tirx_as_var(tensor)->name, e->frame.static_bytes, MOST_STATIC_BYTES);
+                    tirx_as_var(tensor)->name, e->frame.static_bytes, TIRX_CUDA_MAX_STATIC_SHARED_BYTES);
     /* No access needs more, and more would only grow the stack. */
     while (is_local && (alignment > CUDA_WIDEST_ACCESS || alignment > length * tirx_dtype_bytes(lane)))
         alignment /= 2;

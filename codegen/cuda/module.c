@@ -2,12 +2,11 @@
 #include "emitter.h"
 
 #include "lower/passes.h"
+#include "tirx/target.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { MOST_THREADS = 1024 };
 
 typedef struct {
     const char *name, *declaration; /* The latter is NULL for a pointer, whose own depends on the body. */
@@ -151,10 +150,10 @@ static const char *qualifiers(cuda_emitter *e)
     int64_t registers = kernel_attribute(entry, "max_registers_per_thread");
     int64_t in_cluster = kernel_attribute(entry, "max_blocks_per_cluster");
     bool fixes_cluster = cuda_constant_volume(entry, "cluster") > 1 && !tirx_launch_field(entry, "preferred_cluster.x");
-    if (threads > MOST_THREADS)
-        cuda_refuse(e, "a block has at most %d threads, not %" PRId64, MOST_THREADS, threads);
+    if (threads > TIRX_CUDA_MAX_BLOCK_THREADS)
+        cuda_refuse(e, "a block has at most %d threads, not %" PRId64, TIRX_CUDA_MAX_BLOCK_THREADS, threads);
     /* CUDA takes only one of each two: registers or bounds, and a cluster's size or a limit on it. */
-    const char *bounds = cuda_format(e, "%" PRId64, threads ? threads : MOST_THREADS);
+    const char *bounds = cuda_format(e, "%" PRId64, threads ? threads : TIRX_CUDA_MAX_BLOCK_THREADS);
     if (in_cluster > 0 && !fixes_cluster)
         bounds = cuda_format(e, "%s, %" PRId64 ", %" PRId64, bounds, blocks > 0 ? blocks : 1, in_cluster);
     else if (blocks > 0 && threads)

@@ -1,5 +1,6 @@
 /* Launching the kernels of `tirx_device_image`, which is loaded once for each device. */
 #include "driver.h"
+#include "tirx/target.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -7,9 +8,6 @@
 extern const char tirx_device_image[];
 
 enum {
-    MAX_GRID_YZ = 65535,
-    MAX_BLOCK_THREADS = 1024,
-    MAX_BLOCK_Z = 64,
     PORTABLE_SHARED_BYTES = 48 * 1024,
     PORTABLE_CLUSTER_BLOCKS = 8,
 };
@@ -52,12 +50,12 @@ static int32_t check_limits(const launch *l)
 {
     const int64_t *grid = l->fields + RT_LAUNCH_GRID, *block = l->fields + RT_LAUNCH_BLOCK;
     int64_t threads = 1, shared = field_or(l, RT_LAUNCH_SHARED_BYTES, 0);
-    if (grid[0] > INT32_MAX || grid[1] > MAX_GRID_YZ || grid[2] > MAX_GRID_YZ)
+    if (grid[0] > INT32_MAX || grid[1] > TIRX_CUDA_MAX_GRID_YZ || grid[2] > TIRX_CUDA_MAX_GRID_YZ)
         return reject(l, "grid", RT_LAUNCH_GRID, "be at most (2147483647, 65535, 65535)");
     for (int axis = 0; axis < 3; axis++) {
         int64_t cluster = field_or(l, RT_LAUNCH_CLUSTER + axis, 1);
         int64_t preferred = field_or(l, RT_LAUNCH_PREFERRED_CLUSTER + axis, cluster);
-        threads *= block[axis] >= 1 && block[axis] <= MAX_BLOCK_THREADS ? block[axis] : 0;
+        threads *= block[axis] >= 1 && block[axis] <= TIRX_CUDA_MAX_BLOCK_THREADS ? block[axis] : 0;
         if (cluster != 1 && (cluster < 1 || grid[axis] % cluster))
             return rt_fail(l->frame, "ValueError",
                            "cannot launch `%s`: a cluster of %" PRId64 " does not divide its %" PRId64
@@ -66,7 +64,7 @@ static int32_t check_limits(const launch *l)
         if (preferred != cluster && (preferred < 1 || preferred > INT32_MAX || preferred % cluster))
             return reject(l, "preferred cluster", RT_LAUNCH_PREFERRED_CLUSTER, "be a multiple of its cluster");
     }
-    if (threads < 1 || threads > MAX_BLOCK_THREADS || block[2] > MAX_BLOCK_Z)
+    if (threads < 1 || threads > TIRX_CUDA_MAX_BLOCK_THREADS || block[2] > TIRX_CUDA_MAX_BLOCK_Z)
         return reject(l, "block", RT_LAUNCH_BLOCK, "have 1 to 1024 threads, at most 64 of them along z");
     if (shared < 0 || shared > INT32_MAX)
         return rt_fail(l->frame, "ValueError", "cannot launch `%s` with %" PRId64 " bytes of dynamic shared memory",

@@ -1,7 +1,6 @@
 /* A block barrier that one thread may reach while another surely does not. */
 #include "places.h"
-
-enum { MAX_THREADS = 1024 };
+#include "tirx/target.h"
 
 static bool depends_on_thread(lint *l, lint_point *at, const lint_context *context)
 {
@@ -71,7 +70,7 @@ static void check_barrier(lint *l, const lint_place *place)
     int64_t threads = lint_block_size(place->launch);
     lint_point all = {.place = place, .fixed_loops = LINT_LOOPS};
     const lint_context *context = place->context;
-    if (!threads || threads > MAX_THREADS || place->launch->loses_threads)
+    if (!threads || threads > TIRX_CUDA_MAX_BLOCK_THREADS || place->launch->loses_threads)
         return;
     while (context && !depends_on_thread(l, &all, context))
         context = context->outer;

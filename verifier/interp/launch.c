@@ -1,15 +1,12 @@
 /* Launches: their limits, which blocks run, and when they become resident. */
 #include "order.h"
+#include "tirx/target.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    MAX_GRID_YZ = 65535,
-    MAX_BLOCK_THREADS = 1024,
-    MAX_BLOCK_Z = 64,
-    MAX_STATIC_BYTES = 48 << 10,
     MAX_SHARED_BYTES = 227 << 10,
     MAX_RESIDENT_THREADS = 1 << 18,
     MAX_SPINNING_THREADS = 1 << 15,
@@ -94,9 +91,9 @@ void interp_check_shared_bytes(machine *m, int64_t dynamic_bytes)
         static_bytes =
             interp_multiply_add(interp_span_of(m->host.regs, kernel->static_shared.items[i]), 1, static_bytes);
     int64_t total = interp_multiply_add(dynamic_bytes, 1, static_bytes);
-    if (static_bytes > MAX_STATIC_BYTES)
+    if (static_bytes > TIRX_CUDA_MAX_STATIC_SHARED_BYTES)
         interp_report_launch(m, NULL, "a block has %" PRId64 " bytes of static shared memory, and the limit is %d",
-                             static_bytes, MAX_STATIC_BYTES);
+                             static_bytes, TIRX_CUDA_MAX_STATIC_SHARED_BYTES);
     else if (dynamic_bytes < 0)
         interp_report_launch(m, NULL, "the launch asks for %" PRId64 " bytes of dynamic shared memory", dynamic_bytes);
     else if (total > MAX_SHARED_BYTES)
@@ -113,7 +110,7 @@ static bool check_grid(machine *m)
         if (grid[axis] <= 0 && sources[axis] >= 0)
             return false;
     for (int axis = 0; axis < 3 && !m->stopped; axis++) {
-        int limit = axis ? MAX_GRID_YZ : INT32_MAX;
+        int limit = axis ? TIRX_CUDA_MAX_GRID_YZ : INT32_MAX;
         if (grid[axis] > 0 && grid[axis] <= limit)
             continue;
         const char *reason =
@@ -147,11 +144,11 @@ static bool check_launch(machine *m)
         return false;
     const int64_t *shape = run->values + LAUNCH_BLOCK;
     int64_t threads = volume_of(shape);
-    if (threads < 1 || threads > MAX_BLOCK_THREADS || shape[2] > MAX_BLOCK_Z)
+    if (threads < 1 || threads > TIRX_CUDA_MAX_BLOCK_THREADS || shape[2] > TIRX_CUDA_MAX_BLOCK_Z)
         interp_report_launch(m, NULL,
                              "the block is (%" PRId64 ", %" PRId64 ", %" PRId64
                              "), and must have 1 to %d threads, at most %d of them along z",
-                             shape[0], shape[1], shape[2], MAX_BLOCK_THREADS, MAX_BLOCK_Z);
+                             shape[0], shape[1], shape[2], TIRX_CUDA_MAX_BLOCK_THREADS, TIRX_CUDA_MAX_BLOCK_Z);
     for (int axis = 0; axis < 3; axis++) {
         int64_t cluster = run->values[LAUNCH_CLUSTER + axis];
         if (cluster <= 0 || run->values[LAUNCH_GRID + axis] % cluster)

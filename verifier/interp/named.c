@@ -1,9 +1,8 @@
 /* Named barriers, which count warps from whichever sites. */
 #include "order.h"
+#include "tirx/target.h"
 
 #include <inttypes.h>
-
-enum { MAX_THREADS = 1024 };
 
 named_barrier *interp_named_barrier(const block *home, uint64_t id)
 {
@@ -103,9 +102,9 @@ static bool check_operands(machine *m, const thread *waiter, group warp)
     }
     if (waiter->regs[at->a].bits >= NAMED_BARRIERS)
         interp_cannot_vouch(m, at->node, "a block has only 16 named barriers");
-    else if (count < 0 || count > MAX_THREADS || count % WARP_SIZE)
+    else if (count < 0 || count > TIRX_CUDA_MAX_BLOCK_THREADS || count % WARP_SIZE)
         interp_misuse(m, interp_event(m, waiter), "a named barrier's count must be a multiple of 32 up to %d",
-                      MAX_THREADS);
+                      TIRX_CUDA_MAX_BLOCK_THREADS);
     else
         return true;
     return false;

@@ -1,10 +1,11 @@
 /* Runs are deterministic, so the moments of a finding come again in a second one. */
 #include "trace.h"
+#include "tirx/target.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_TOUCHES = 1 << 17, MAX_BLOCK_THREADS = 1024, FAR = 17, FIRST_TOUCHES = 256 };
+enum { MAX_TOUCHES = 1 << 17, FAR = 17, FIRST_TOUCHES = 256 };
 
 static bool is_in_block(const thread *t, const moment *at)
 {
@@ -160,7 +161,7 @@ static trace_end start_end(machine *m, const moment *at)
     const view *tensor = site->opcode == DO_COPY || site->opcode == DO_MBARRIER ? NULL : site->access->view;
     return (trace_end){.at = at,
                        .tensor = tensor && !tensor->is_pointee && tensor->shape.count ? tensor : NULL,
-                       .threads = TIRX_ARENA_NEW(&m->arena, const char *, MAX_BLOCK_THREADS)};
+                       .threads = TIRX_ARENA_NEW(&m->arena, const char *, TIRX_CUDA_MAX_BLOCK_THREADS)};
 }
 
 bool interp_trace(machine *m, const draft *finding, int64_t overtime, tracer *out)

@@ -1,10 +1,10 @@
 /* Launches. That a grid fits the driver's limits is assumed of both programs, and AFTER has to meet the other limits.
  */
 #include "reader.h"
+#include "tirx/target.h"
 
 #include <string.h>
 
-enum { MAX_GRID_YZ = 65535 };
 #define FITS "this launch is within the limits of the hardware"
 
 typedef struct {
@@ -61,7 +61,8 @@ static void require_limits(fl_reader *r, const pv_launch *launch, sym_ref fits)
     for (int axis = 0; axis < 3; axis++) {
         sym_ref extent = launch->grid_dim[axis];
         has_blocks = sym_and(ctx, has_blocks, sym_lt(ctx, sym_const(ctx, 0), extent));
-        is_accepted = sym_and(ctx, is_accepted, sym_le(ctx, extent, sym_const(ctx, axis ? MAX_GRID_YZ : INT32_MAX)));
+        is_accepted =
+            sym_and(ctx, is_accepted, sym_le(ctx, extent, sym_const(ctx, axis ? TIRX_CUDA_MAX_GRID_YZ : INT32_MAX)));
     }
     fl_assume(r, is_accepted);
     fl_require(r, launch->node, sym_implies(ctx, sym_and(ctx, has_blocks, is_accepted), fits), FITS);

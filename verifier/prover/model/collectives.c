@@ -1,6 +1,7 @@
 /* Barriers, shuffles and reductions. */
 #include "collectives.h"
 #include "tirx/private/query.h"
+#include "tirx/target.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -383,10 +384,10 @@ static void come_to_named_barrier(pv_machine *m, const tirx_node *node, sym_ref 
 
 static void named_barrier(pv_machine *m, const tirx_call *call)
 {
-    enum { MAX_THREADS = 1024 };
     sym_ref id = pv_evaluate_index(m, call->args.items[0]);
     sym_ref threads = pv_evaluate_index(m, call->args.items[1]);
-    if (!sym_is_const(threads) || threads->low < 0 || threads->low > MAX_THREADS || threads->low % WARP_SIZE)
+    if (!sym_is_const(threads) || threads->low < 0 || threads->low > TIRX_CUDA_MAX_BLOCK_THREADS ||
+        threads->low % WARP_SIZE)
         pv_give_up_here(m, call, "a barrier's count of threads must be a constant multiple of 32, up to 1024");
     else
         come_to_named_barrier(m, &call->base, id, threads == m->launch->size ? 0 : threads->low,

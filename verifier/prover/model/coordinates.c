@@ -1,9 +1,8 @@
 /* The extents of a launch, and the coordinates of its threads. */
 #include "model.h"
+#include "tirx/target.h"
 
 #include <string.h>
-
-enum { MAX_BLOCK = 1024, MAX_BLOCK_Z = 64, MAX_GRID_YZ = 65535 };
 
 /* The expressions for the grid, the block and the cluster. NULL stands for 1. */
 typedef struct {
@@ -85,8 +84,8 @@ sym_ref pv_lay_out(sym_ctx *ctx, pv_launch *launch)
     launch->linear = sym_const(ctx, 0);
     sym_ref fits = sym_bool(ctx, true);
     for (int axis = 0; axis < 3; axis++) {
-        sym_int grid_limit = axis ? MAX_GRID_YZ : INT32_MAX;
-        sym_int block_limit = axis == 2 ? MAX_BLOCK_Z : MAX_BLOCK;
+        sym_int grid_limit = axis ? TIRX_CUDA_MAX_GRID_YZ : INT32_MAX;
+        sym_int block_limit = axis == 2 ? TIRX_CUDA_MAX_BLOCK_Z : TIRX_CUDA_MAX_BLOCK_THREADS;
         sym_ref grid = launch->grid_dim[axis];
         launch->block[axis] = coordinate(ctx, launch, names[GRID][axis], grid, grid_limit);
         launch->thread[axis] = coordinate(ctx, launch, names[BLOCK][axis], launch->block_dim[axis], block_limit);
@@ -99,7 +98,7 @@ sym_ref pv_lay_out(sym_ctx *ctx, pv_launch *launch)
                        sym_le(ctx, sym_const(ctx, 1), launch->cluster_dim[axis]),
                        sym_eq(ctx, sym_mod(ctx, grid, launch->cluster_dim[axis]), sym_const(ctx, 0)));
     }
-    return sym_and(ctx, fits, sym_le(ctx, launch->size, sym_const(ctx, MAX_BLOCK)));
+    return sym_and(ctx, fits, sym_le(ctx, launch->size, sym_const(ctx, TIRX_CUDA_MAX_BLOCK_THREADS)));
 }
 
 sym_ref pv_tagged_index(const pv_launch *launch, const tirx_region *region, sym_ref *extent)

@@ -10,6 +10,7 @@
 #include "sym/solve.h"
 #include "tirx/layout.h"
 #include "tirx/op.h"
+#include "tirx/target.h"
 #include "verifier/verify.h"
 
 enum { MAX_LOOP_DEPTH = 32, MAX_COORDINATES = MAX_LOOP_DEPTH + 8, MAX_RANK = 16, WARP_SIZE = 32, WARPGROUP_SIZE = 128 };
@@ -282,7 +283,7 @@ sym_ref pv_view_bytes(sym_ctx *ctx, const pv_view *view);
 /* Those of a type, or 0 unless literals give them. */
 sym_ref pv_literal_bytes(sym_ctx *ctx, const tirx_tensor_type *type);
 
-enum { MAX_STATIC_SHARED = 48 * 1024, MAX_SHARED = 227 * 1024 };
+enum { MAX_STATIC_SHARED = TIRX_CUDA_MAX_STATIC_SHARED_BYTES, MAX_SHARED = 227 * 1024 };
 
 /* Fills in the extents, `dynamic_bytes` and `is_cooperative`. Returns why the launch is not modelled, or NULL. */
 const char *pv_read_launch(sym_ctx *ctx, const tirx_region *region, pv_reader reader, pv_launch *launch);
