@@ -1,10 +1,12 @@
+mutation = files('mutate_expressions.c', 'mutate_statements.c', 'mutation.c')
 wrapped = []
 foreach method : ['eq_prove_in_step', 'eq_prove_by_dataflow', 'eq_find_difference']
   wrapped += '-Wl,--wrap=' + method
 endforeach
 executable(
   'mutants',
-  files('mutants.c', 'mutate_expressions.c', 'mutate_statements.c', 'mutation.c', 'oracle.c'),
+  files('mutants.c', 'oracle.c'),
+  mutation,
   link_args: wrapped,
   dependencies: [equiv, lower, interp, libm],
 )

@@ -4,13 +4,13 @@
 
 enum { MAX_ATTEMPTS = 200, PLACES_PER_KIND = 6 };
 
-static const mutation *choose(mutator *m)
+static const mutation *choose_any(uint64_t *dice)
 {
-    const mutation *table = below(m, 2) ? expression_mutations : statement_mutations;
+    const mutation *table = dice_below(dice, 2) ? expression_mutations : statement_mutations;
     size_t count = 0;
     while (table[count].name)
         count++;
-    return &table[below(m, count)];
+    return &table[dice_below(dice, count)];
 }
 
 static const tirx_node *visit(tirx_site *site, const tirx_node *node)
@@ -60,23 +60,45 @@ static bool is_well_formed(tirx_ctx *ctx, const tirx_node *module)
     return true;
 }
 
-const tirx_node *mutate_module(tirx_builder *builder, const tirx_node *module, uint64_t seed, const char **what)
+static const tirx_node *change_place(mutator *m, const tirx_node *module, size_t place)
+{
+    const tirx_node *mutant = traverse(m, module, place);
+    if (mutant && (tirx_structural_equal(mutant, module, false) || !is_well_formed(m->b->ctx, mutant)))
+        mutant = NULL;
+    tirx_ctx_clear(m->b->ctx);
+    return mutant;
+}
+
+const tirx_node *mutate_module_by(tirx_builder *builder, const tirx_node *module, uint64_t seed,
+                                  const mutation *(*choose)(uint64_t *dice), const char **what)
 {
     mutator m = {.b = builder, .dice = seed};
     const tirx_node *mutant = NULL;
     size_t places = 0;
     for (int attempt = 0; !mutant && attempt < MAX_ATTEMPTS; attempt++) {
         if (!places || attempt % PLACES_PER_KIND == 0) {
-            m.chosen = choose(&m);
+            m.chosen = choose(&m.dice);
             traverse(&m, module, SIZE_MAX);
             places = m.met;
         }
-        mutant = places ? traverse(&m, module, below(&m, places)) : NULL;
-        if (mutant && (tirx_structural_equal(mutant, module, false) || !is_well_formed(builder->ctx, mutant)))
-            mutant = NULL;
-        tirx_ctx_clear(builder->ctx);
+        mutant = places ? change_place(&m, module, below(&m, places)) : NULL;
     }
     *what = m.chosen->name;
+    free((void *)m.vars.items);
+    return mutant;
+}
+
+const tirx_node *mutate_module(tirx_builder *builder, const tirx_node *module, uint64_t seed, const char **what)
+{
+    return mutate_module_by(builder, module, seed, choose_any, what);
+}
+
+const tirx_node *mutate_place(tirx_builder *builder, const tirx_node *module, const mutation *kind, size_t place,
+                              bool *exists)
+{
+    mutator m = {.b = builder, .chosen = kind};
+    const tirx_node *mutant = change_place(&m, module, place);
+    *exists = m.met > place;
     free((void *)m.vars.items);
     return mutant;
 }

@@ -6,20 +6,30 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+
+/* NULL if the file is empty or cannot be read. */
+static inline TIRX_OWNED char *read_text(tirx_ctx *ctx, const char *path)
+{
+    FILE *file = fopen(path, "r");
+    char *text = NULL;
+    size_t capacity = 0;
+    if (!file || getdelim(&text, &capacity, '\0', file) < 0) {
+        tirx_fail(ctx, TIRX_ERR_IO, (tirx_span){0}, "cannot read %s", path);
+        free(text);
+        text = NULL;
+    }
+    if (file)
+        (void)fclose(file);
+    return text;
+}
 
 static inline void read_script(tirx_ctx *ctx, const char *path, tirx_script *script)
 {
-    FILE *file = fopen(path, "r");
-    char *bytes = NULL;
-    size_t capacity = 0;
-    ssize_t size = file ? getdelim(&bytes, &capacity, '\0', file) : -1;
-    if (size < 0)
-        tirx_fail(ctx, TIRX_ERR_IO, (tirx_span){0}, "cannot read %s", path);
-    else
-        tirx_script_read(ctx, path, bytes, (size_t)size, NULL, script);
-    free(bytes);
-    if (file)
-        (void)fclose(file);
+    char *text = read_text(ctx, path);
+    if (text)
+        tirx_script_read(ctx, path, text, strlen(text), NULL, script);
+    free(text);
 }
 
 #endif

@@ -1,0 +1,23 @@
+/* Judges many seeds in worker processes, logs each, and saves the failures. */
+#ifndef HUNT_CAMPAIGN_H
+#define HUNT_CAMPAIGN_H
+
+#include "guard.h"
+#include "log.h"
+
+typedef struct {
+    const corpus *originals;
+    const char *folder, *log_path;
+    uint64_t first_seed;
+    uint64_t cases; /* It ends once the log has that many that count. */
+    int jobs;
+    bool stops_at_failure;
+    cli_limits limits;
+} campaign;
+
+/* Leaves out the seeds that the log has already. False if it could not go on, which it has said. */
+bool run_campaign(const campaign *plan);
+/* Shrinks the case of `seed` while its result and rule stay, whatever they are, and saves it in the folder. */
+bool shrink_and_save(const campaign *plan, uint64_t seed);
+
+#endif

@@ -1,0 +1,22 @@
+planted = []
+foreach function : ['pv_is_fenced', 'pv_model_build', 'pv_replay', 'sym_bitxor']
+  planted += '-Wl,--wrap=' + function
+endforeach
+executable(
+  'hunt',
+  files('campaign.c', 'cases.c', 'judge.c', 'log.c', 'main.c', 'mutants.c', 'planted.c', 'runs.c', 'shrink.c', 'subject.c'),
+  files(
+    'generator/barriers.c',
+    'generator/buffers.c',
+    'generator/control.c',
+    'generator/copies.c',
+    'generator/generate.c',
+    'generator/numbers.c',
+    'generator/rings.c',
+    'generator/tensors.c',
+    'generator/writer.c',
+  ),
+  mutation,
+  link_args: planted,
+  dependencies: [cli, prover, sym],
+)
