@@ -13,6 +13,7 @@ flow_sources = files(
   'read_arithmetic.c',
   'read_calls.c',
   'read_counters.c',
+  'read_functions.c',
   'read_launches.c',
   'read_loops.c',
   'read_memory.c',

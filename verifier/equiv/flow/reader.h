@@ -127,7 +127,7 @@ void fl_execute_region(fl_reader *r, const tirx_region *region);
 /* That the launch has room for so much dynamic shared memory. */
 void fl_require_shared(fl_reader *r, const tirx_node *node, sym_ref bytes);
 
-/* read_statements.c and read_loops.c */
+/* read_statements.c, read_functions.c and read_loops.c */
 
 /* The cell for `name`, or NULL. */
 fl_value *fl_cell_of(fl_reader *r, const tirx_node *name);
@@ -147,6 +147,7 @@ void fl_note_need(fl_reader *r, int lanes, fl_need need);
 void fl_check(fl_reader *r, const tirx_node *node, const tirx_node *condition, bool is_promise);
 fl_value fl_call_function(fl_reader *r, const tirx_call *call, const tirx_function *callee);
 void fl_execute(fl_reader *r, const tirx_node *stmt);
+void fl_execute_return(fl_reader *r, const tirx_node *stmt);
 void fl_execute_loop(fl_reader *r, const tirx_node *stmt);
 
 #endif

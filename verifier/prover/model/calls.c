@@ -1,4 +1,4 @@
-/* Calls of operators, by role. Barriers and collectives are in collectives.c. */
+/* Calls of operators, by role. Those that involve other threads have files of their own. */
 #include "machine.h"
 
 #include "tirx/ptx.h"

@@ -1,4 +1,4 @@
-/* The threads that take part in a collective: what collectives.c and votes.c share. */
+/* The threads that take part in a collective: what barriers.c, collectives.c and votes.c share. */
 #ifndef PROVER_COLLECTIVES_H
 #define PROVER_COLLECTIVES_H
 
@@ -24,5 +24,7 @@ sym_ref pv_read_mask(pv_machine *m, const tirx_node *expr);
 pv_value pv_vote(pv_machine *m, const tirx_call *call, tirx_op_id id, pv_feeds feeds);
 pv_value pv_vote_block(pv_machine *m, const tirx_call *call, bool needs_all, pv_feeds feeds);
 pv_value pv_elect(pv_machine *m, const tirx_node *node);
+/* Each warp leaves its result in the scratch, the first warp combines those into element 0, and all read that. */
+pv_value pv_reduce_block(pv_machine *m, const tirx_call *call, pv_feeds feeds);
 
 #endif

@@ -1,36 +1,25 @@
-/* Loops. One iteration stands for all: a trial run shows how it changes the scalars, and the recorded run starts from
- * their values as functions of the counter. A short loop that shifts or halves is unrolled in full instead. */
+/* Running loops. A trial run shows how an iteration changes the scalars. A short loop that shifts or halves is then
+ * unrolled in full, and any other goes to summaries.c. */
 #include "loops.h"
-
-#include <stdlib.h>
 
 /* Each level of nesting doubles the trial runs. */
 enum { MAX_TRIAL_DEPTH = 7, MAX_COPIES = 1100 };
 
-typedef struct {
-    pv_state stayed, broken, returned;
-    sym_ref condition;
-    sym_ref runs; /* The guard at its first event. */
-    bool acts_in_condition;
-} iteration;
-
-static sym_ref index_at(const pv_loop_run *run, sym_ref count)
+sym_ref pv_loop_index(const pv_loop_run *run, sym_ref count)
 {
     return sym_add(run->m->ctx, run->begin, sym_mul(run->m->ctx, count, run->step));
 }
 
-/* That a `for` loop's bounds allow iteration `count`. */
-static sym_ref in_range(const pv_loop_run *run, sym_ref count)
+sym_ref pv_in_range(const pv_loop_run *run, sym_ref count)
 {
     sym_ctx *ctx = run->m->ctx;
     if (!run->counted)
         return sym_bool(ctx, true);
-    sym_ref is_below = sym_lt(ctx, index_at(run, count), run->end);
+    sym_ref is_below = sym_lt(ctx, pv_loop_index(run, count), run->end);
     return run->step->low >= 0 ? is_below : sym_and(ctx, is_below, sym_lt(ctx, run->begin, run->end));
 }
 
-/* Whether `formula`, over the counter, can never hold again once it has failed. */
-static bool is_monotonic(const pv_loop_run *run, sym_ref formula)
+bool pv_is_monotonic(const pv_loop_run *run, sym_ref formula)
 {
     sym_ctx *ctx = run->m->ctx;
     sym_ref counter = run->loop->counter;
@@ -61,7 +50,7 @@ static void end_iteration(pv_loop_run *run, sym_ref count)
         pv_synchronize(m, run->stmt, PV_BLOCK, true, NULL);
     if (!run->counted)
         return;
-    sym_ref next = sym_add(m->ctx, index_at(run, count), run->step);
+    sym_ref next = sym_add(m->ctx, pv_loop_index(run, count), run->step);
     pv_forbid(m, TIRX_RULE_INDEX_OVERFLOW, run->stmt,
               sym_lt(m->ctx, sym_const(m->ctx, pv_highest(tirx_dtype_of(run->counted->var))), next),
               "the loop variable stays within its type");
@@ -69,26 +58,25 @@ static void end_iteration(pv_loop_run *run, sym_ref count)
     read_again(run, run->counted->end, run->end);
 }
 
-/* Runs iteration `count` from the current state. */
-static iteration run_iteration(pv_loop_run *run, sym_ref count)
+pv_iteration pv_run_iteration(pv_loop_run *run, sym_ref count)
 {
     pv_machine *m = run->m;
     sym_ctx *ctx = m->ctx;
-    iteration result = {.condition = sym_bool(ctx, true), .runs = m->state.guard};
+    pv_iteration result = {.condition = sym_bool(ctx, true), .runs = m->state.guard};
     size_t actions = m->actions;
     pv_loop_exits exits = {pv_unreachable(m), pv_unreachable(m)};
     pv_loop_exits *outer_exits = m->exits;
     pv_state returned = m->frame->returned;
     m->frame->returned = pv_unreachable(m);
     if (run->counted) {
-        pv_define(m, run->counted->var, pv_defined(m, index_at(run, count)));
+        pv_define(m, run->counted->var, pv_defined(m, pv_loop_index(run, count)));
     } else {
         result.condition = pv_evaluate_condition(m, tirx_as_while(run->stmt)->condition);
         exits.broken = pv_state_copy(m, &m->state);
         exits.broken.guard = sym_and(ctx, m->state.guard, sym_not(ctx, result.condition));
         /* If the condition alone ends the loop, and for good, it alone says whether the body runs. */
         bool is_enough = !sym_is_const(count) && !run->has_exits && !sym_is_false(m->state.guard) &&
-                         is_monotonic(run, result.condition);
+                         pv_is_monotonic(run, result.condition);
         m->state.guard = sym_and(ctx, is_enough ? run->entry.guard : m->state.guard, result.condition);
     }
     sym_ref guard = m->state.guard;
@@ -119,7 +107,7 @@ static void unroll(pv_loop_run *run, size_t trips)
     m->copies *= trips;
     /* A `while` tests its condition once more. */
     for (size_t i = 0; i < trips + !run->counted && !sym_is_false(m->state.guard); i++) {
-        iteration result = run_iteration(run, sym_const(m->ctx, (sym_int)i));
+        pv_iteration result = pv_run_iteration(run, sym_const(m->ctx, (sym_int)i));
         broken = pv_join(m, &broken, &result.broken, NULL);
         m->frame->returned = pv_join(m, &m->frame->returned, &result.returned, NULL);
     }
@@ -133,16 +121,16 @@ static void unroll(pv_loop_run *run, size_t trips)
     pv_resume(m, after);
 }
 
-static void enter(pv_loop_run *run, sym_ref guard)
+void pv_enter_loop(pv_loop_run *run, sym_ref guard)
 {
     pv_machine *m = run->m;
     m->state = pv_state_copy(m, &run->entry);
-    m->state.guard = sym_and(m->ctx, run->entry.guard, guard, in_range(run, run->loop->counter));
+    m->state.guard = sym_and(m->ctx, run->entry.guard, guard, pv_in_range(run, run->loop->counter));
     m->loop = run->loop;
     pv_forget_writes(m, run->stmt);
 }
 
-static void leave(pv_loop_run *run)
+void pv_leave_loop(pv_loop_run *run)
 {
     run->m->loop = run->loop->parent;
     pv_forget_writes(run->m, run->stmt);
@@ -160,14 +148,14 @@ static void try_iteration(pv_loop_run *run)
     run->exposures = m->exposures;
     run->first_function = sym_func_new(m->ctx, "trial", 0, 0, 0, 0)->id;
     m->probing++;
-    enter(run, sym_bool(m->ctx, true));
+    pv_enter_loop(run, sym_bool(m->ctx, true));
     TIRX_EACH (i, run->cells) {
         pv_loop_cell *cell = &run->cells.items[i];
         cell->placeholder = pv_fresh(m, cell->root->name, cell->root->view->dtype, NULL);
         m->state.cells[cell->index] = pv_defined(m, cell->placeholder);
     }
-    iteration result = run_iteration(run, run->loop->counter);
-    leave(run);
+    pv_iteration result = pv_run_iteration(run, run->loop->counter);
+    pv_leave_loop(run);
     m->probing--;
     m->landmarks.count = landmarks;
     run->has_exits |= departures != m->departures;
@@ -187,285 +175,6 @@ static void try_iteration(pv_loop_run *run)
     run->spin = pv_find_spin(run, &earlier, actions);
     pv_find_closed_forms(run);
     pv_find_keys(run);
-}
-
-/* An unknown function of `keys`, the enclosing loops' counters and, if it is not NULL, `count`. */
-static sym_ref unknown_of(const pv_loop_run *run, const char *name, pv_terms keys, int lanes, sym_ref count,
-                          sym_int low, sym_int high)
-{
-    pv_terms context = pv_context(run->m, lanes);
-    pv_add_counters(&keys, run->loop->parent, NULL);
-    pv_add_term(&keys, pv_lane(run->m, lanes));
-    pv_add_term(&keys, count);
-    pv_add_term(&context, count);
-    return pv_unknown(run->m->ctx, name, &keys, &context, low, high);
-}
-
-static void make_heads(pv_loop_run *run)
-{
-    TIRX_EACH (i, run->cells) {
-        pv_loop_cell *cell = &run->cells.items[i];
-        tirx_dtype dtype = cell->root->view->dtype;
-        cell->head = cell->closed ? cell->closed
-                                  : unknown_of(run, cell->root->name, cell->keys, dtype.lanes, run->count,
-                                               pv_lowest(dtype), pv_highest(dtype));
-        pv_terms context = pv_context(run->m, dtype.lanes);
-        pv_add_term(&context, run->count);
-        cell->marker = run->m->probing ? NULL : pv_marker_new(run->m, &context);
-    }
-}
-
-static pv_instance counting(sym_ref variable, sym_ref value)
-{
-    pv_instance instance = {0};
-    pv_bind(&instance, variable, value);
-    return instance;
-}
-
-/* A cell that is uninitialized before an iteration has been so since the start, or since the end of an iteration that
- * found it initialized, or since the end of the first. That names the cause without going back step by step. */
-static void define_markers(pv_loop_run *run, const pv_state *stayed)
-{
-    pv_machine *m = run->m;
-    sym_ctx *ctx = m->ctx;
-    sym_ref counter = run->loop->counter;
-    sym_ref zero = sym_const(ctx, 0);
-    TIRX_EACH (i, run->cells) {
-        pv_loop_cell *cell = &run->cells.items[i];
-        if (!cell->marker)
-            continue;
-        sym_ref definition = sym_and(ctx, sym_eq(ctx, run->count, zero), cell->initial.undefined);
-        if (!sym_is_false(stayed->guard)) {
-            sym_ref own = pv_replace(ctx, cell->marker->application, run->count, counter);
-            sym_ref first = pv_flag(m, sym_and(ctx, sym_eq(ctx, counter, zero), cell->initial.undefined));
-            sym_ref spoils =
-                sym_and(ctx, stayed->guard, pv_replace(ctx, stayed->cells[cell->index].undefined, own, first));
-            int lanes = cell->root->view->dtype.lanes;
-            sym_ref when = unknown_of(run, "when", pv_context(m, 1), lanes, run->count, -1, counter->high);
-            pv_instance then = counting(counter, when);
-            /* Nor has the latest iteration put it right. */
-            pv_instance latest = counting(counter, sym_offset(ctx, run->count, -1));
-            sym_ref remains =
-                pv_holds(ctx, &latest, pv_replace(ctx, stayed->cells[cell->index].undefined, own, sym_const(ctx, 1)));
-            definition = sym_or(ctx, definition,
-                                sym_and(ctx, sym_lt(ctx, when, run->count), pv_holds(ctx, &then, spoils), remains));
-        }
-        cell->marker->definition = definition;
-    }
-}
-
-/* The state before iteration `count`. Inside the loop its markers stand for definitions that are not known yet. */
-static pv_state state_before(const pv_loop_run *run, sym_ref count, bool is_inside)
-{
-    pv_machine *m = run->m;
-    pv_state state = pv_state_copy(m, &run->entry);
-    TIRX_EACH (i, run->cells) {
-        const pv_loop_cell *cell = &run->cells.items[i];
-        pv_value *value = &state.cells[cell->index];
-        value->term = pv_replace(m->ctx, cell->head, run->count, count);
-        if (cell->advance && !is_inside)
-            pv_note_advance(run, cell, count, value->term);
-        if (cell->marker)
-            value->undefined =
-                pv_replace(m->ctx, is_inside ? pv_is_set(m, cell->marker->application) : cell->marker->definition,
-                           run->count, count);
-    }
-    return state;
-}
-
-static pv_state state_at(const pv_loop_run *run, const pv_state *state, sym_ref count)
-{
-    sym_ctx *ctx = run->m->ctx;
-    pv_instance then = counting(run->loop->counter, count);
-    pv_state result = pv_state_copy(run->m, state);
-    result.guard = pv_holds(ctx, &then, state->guard);
-    result.count = state->count < run->entry.count ? state->count : run->entry.count;
-    for (size_t i = 0; i <= result.count; i++) {
-        pv_value *value = i < result.count ? &result.cells[i] : &result.result;
-        if (value->term) {
-            value->term = pv_at(ctx, &then, value->term);
-            value->undefined = pv_at(ctx, &then, value->undefined);
-        }
-    }
-    return result;
-}
-
-/* An iteration is reached when the one before it ran to its end. Returns whether that rests on all the earlier. */
-static bool define_reached(const pv_loop_run *run, sym_ref reached, sym_ref stays)
-{
-    pv_machine *m = run->m;
-    sym_ctx *ctx = m->ctx;
-    sym_ref own = pv_replace(ctx, reached, run->count, run->loop->counter);
-    sym_ref alone = pv_replace(ctx, stays, own, sym_const(ctx, 1));
-    bool is_recursive = alone != stays && !is_monotonic(run, alone);
-    stays = is_recursive ? stays : alone;
-    pv_instance previous = counting(run->loop->counter, sym_offset(ctx, run->count, -1));
-    sym_ref follows = sym_or(ctx, sym_eq(ctx, run->count, sym_const(ctx, 0)), pv_holds(ctx, &previous, stays));
-    pv_add_axiom(ctx, reached, sym_implies(ctx, run->entry.guard, sym_eq(ctx, reached, pv_flag(m, follows))));
-    return is_recursive;
-}
-
-/* The first iteration in which the condition of a `while` fails, if that only compares the counter with a limit. Then
- * two roles' loops are seen to agree, and a cursor has a closed form in the loop around. Otherwise NULL. */
-static sym_ref solve_condition(const pv_loop_run *run, sym_ref condition)
-{
-    sym_ctx *ctx = run->m->ctx;
-    sym_ref counter = run->loop->counter;
-    if (run->counted || run->has_exits || !run->m->slice.is_asynchronous || condition->kind != SYM_GE)
-        return NULL;
-    sym_ref step = sym_scale(ctx, sym_cofactor(ctx, condition->args[0], counter), -1);
-    sym_ref room = sym_add(ctx, condition->args[0], sym_mul(ctx, step, counter));
-    if (step->low <= 0 || pv_varies(run, step) || pv_varies(run, room) || room->high >= counter->high)
-        return NULL;
-    return sym_max(ctx, sym_offset(ctx, sym_div(ctx, room, step), 1), sym_const(ctx, 0));
-}
-
-/* Only what comes after the loop mentions the iteration that leaves it, so only there is the loop assumed to end. */
-static pv_state leave_early(pv_loop_run *run, const iteration *result, sym_ref is_reached)
-{
-    pv_machine *m = run->m;
-    sym_ctx *ctx = m->ctx;
-    sym_ref solved = solve_condition(run, result->condition);
-    sym_int most = run->counted ? run->count->high : run->loop->counter->high;
-    sym_ref last = solved ? solved : unknown_of(run, "last", run->exit_keys, 1, NULL, 0, most);
-    run->loop->trips = last;
-    pv_instance then = counting(run->loop->counter, last);
-    sym_ref leaves = sym_and(ctx, pv_replace(ctx, is_reached, run->count, last),
-                             sym_not(ctx, pv_holds(ctx, &then, result->stayed.guard)));
-    if (!solved)
-        pv_add_axiom(ctx, last, sym_implies(ctx, run->entry.guard, leaves));
-    pv_state returned = state_at(run, &result->returned, last);
-    m->frame->returned = pv_join(m, &m->frame->returned, &returned, NULL);
-    pv_state broken = state_at(run, &result->broken, last);
-    pv_state finished = state_before(run, last, false);
-    finished.guard = sym_and(ctx, finished.guard, sym_not(ctx, in_range(run, last)));
-    if (!run->counted && !run->has_exits) {
-        finished.guard = broken.guard;
-        return finished;
-    }
-    return pv_join(m, &finished, &broken, sym_not(ctx, in_range(run, last)));
-}
-
-/* Data that at most decide a branch, in an array or in a scratch register that each iteration overwrites, are not worth
- * a search for invariants. */
-static bool is_mere_data(const pv_loop_run *run, const pv_loop_cell *cell, sym_ref next)
-{
-    if (cell->root->feeds == PV_FEEDS_ADDRESS)
-        return false;
-    sym_refs unknowns = {0};
-    sym_collect(run->m->ctx, next, SYM_APP, &unknowns);
-    bool is_scratch = unknowns.count && cell->root->view->dtype.code == TIRX_UINT;
-    TIRX_EACH (i, unknowns)
-        is_scratch &= unknowns.items[i]->func != cell->head->func;
-    free(unknowns.items);
-    return is_scratch || cell->root->cell_count > 1;
-}
-
-static void record_recurrence(const pv_loop_run *run, const iteration *result, sym_ref is_reached, sym_ref reach)
-{
-    const pv_state *stayed = &result->stayed;
-    pv_machine *m = run->m;
-    sym_ctx *ctx = m->ctx;
-    pv_recurrence recurrence = {.loop = run->loop,
-                                .count = run->count,
-                                .entered = run->entry.guard,
-                                .goes_on = sym_and(ctx, result->condition, in_range(run, run->loop->counter)),
-                                .reach = reach,
-                                .continues = stayed->guard};
-    recurrence.reached = sym_and(ctx, run->entry.guard, is_reached);
-    if (run->counted) {
-        recurrence.index = index_at(run, run->count);
-        recurrence.begin = run->begin;
-        recurrence.end = run->end;
-        sym_ref follows =
-            sym_or(ctx, sym_eq(ctx, run->count, sym_const(ctx, 0)), in_range(run, sym_offset(ctx, run->count, -1)));
-        recurrence.reached = sym_and(ctx, recurrence.reached, follows);
-    }
-    TIRX_EACH (i, run->cells) {
-        const pv_loop_cell *cell = &run->cells.items[i];
-        tirx_dtype dtype = cell->root->view->dtype;
-        if (cell->closed || !cell->root->feeds || tirx_dtype_is_float(dtype) || dtype.lanes > 1)
-            continue;
-        sym_ref next = sym_is_false(stayed->guard) ? cell->initial.term : stayed->cells[cell->index].term;
-        if (!is_mere_data(run, cell, next))
-            TIRX_ARENA_PUSH(m->arena, recurrence.carried,
-                            (pv_carried){cell->head, cell->initial.term, next, cell->root->cell_count > 1});
-    }
-    if ((recurrence.carried.count || reach) && !m->probing)
-        TIRX_ARENA_PUSH(m->arena, m->model->recurrences, recurrence);
-}
-
-/* A loop that counts nothing and only asks the same of memory again waits for another thread. */
-static void check_spin(const pv_loop_run *run, size_t polls, size_t updates)
-{
-    pv_machine *m = run->m;
-    bool spins = !run->counted && !run->spin.loads && m->polls > polls && m->updates == updates;
-    TIRX_EACH (i, run->cells)
-        spins &= !run->cells.items[i].closed || !run->cells.items[i].root->feeds;
-    if (spins)
-        pv_forbid(m, TIRX_RULE_UNSUPPORTED, run->stmt, sym_bool(m->ctx, true), "this wait for another thread ends");
-}
-
-/* A loop that waits for other threads may not be assumed to end: what it waits for would then be taken to come. */
-static void check_ending(const pv_loop_run *run, const iteration *result, size_t waits)
-{
-    pv_machine *m = run->m;
-    if (run->counted || run->spin.loads || m->probing)
-        return;
-    if (m->waits == waits && !run->ends_on_a_poll) {
-        pv_state_assumption(m->model, "every `while` loop ends");
-        return;
-    }
-    pv_state here = m->state;
-    m->state.guard = result->stayed.guard;
-    m->loop = run->loop;
-    pv_forbid(m, TIRX_RULE_DEADLOCK, run->stmt, sym_le(m->ctx, sym_const(m->ctx, PV_MAX_TRIPS / 2), run->loop->counter),
-              "this loop, which waits for other threads, ends");
-    m->loop = run->loop->parent;
-    m->state = here;
-}
-
-static void summarize(pv_loop_run *run)
-{
-    pv_machine *m = run->m;
-    sym_ctx *ctx = m->ctx;
-    sym_ref counter = run->loop->counter;
-    size_t departures = m->departures;
-    sym_ref reached = run->has_exits || !run->counted ? unknown_of(run, "reached", run->exit_keys, 1, run->count, 0, 1)
-                                                      : sym_const(ctx, 1);
-    sym_ref is_reached = pv_is_set(m, reached);
-    make_heads(run);
-    if (!m->probing)
-        TIRX_ARENA_PUSH(m->arena, m->model->loops, run->loop);
-    pv_state first = state_before(run, counter, true);
-    enter(run, pv_replace(ctx, is_reached, run->count, counter));
-    m->state.cells = first.cells;
-    size_t polls = m->polls;
-    size_t updates = m->updates;
-    size_t waits = m->waits;
-    iteration result = run_iteration(run, counter);
-    check_spin(run, polls, updates);
-    m->polls = run->spin.loads ? polls : m->polls;
-    leave(run);
-    run->loop->runs = result.runs;
-    run->loop->continues = result.stayed.guard;
-    run->loop->may_stop_midway = run->has_exits || result.acts_in_condition;
-    if (!run->has_exits && departures != m->departures)
-        pv_give_up(m, run->stmt, "the ways out of this loop could not be found");
-    define_markers(run, &result.stayed);
-    bool is_recursive = !sym_is_const(reached) && define_reached(run, reached, result.stayed.guard);
-    record_recurrence(run, &result, is_reached, is_recursive ? reached : NULL);
-    if (sym_is_const(reached)) {
-        pv_resume(m, state_before(run, run->trips, false));
-        return;
-    }
-    pv_state after = leave_early(run, &result, is_reached);
-    if (departures == m->departures && !sym_is_false(after.guard))
-        after.guard = run->entry.guard;
-    check_ending(run, &result, waits);
-    pv_resume(m, after);
-    if (run->spin.loads)
-        pv_record_spin(run);
 }
 
 /* False if the body never runs. */
@@ -552,5 +261,5 @@ void pv_execute_loop(pv_machine *m, const tirx_node *stmt)
     if (trips && trips * m->copies <= MAX_COPIES)
         unroll(&run, trips);
     else
-        summarize(&run);
+        pv_summarize_loop(&run);
 }

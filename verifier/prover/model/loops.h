@@ -45,6 +45,14 @@ typedef struct {
     pv_spin spin;
 } pv_loop_run;
 
+/* Where the paths of one iteration went. */
+typedef struct {
+    pv_state stayed, broken, returned;
+    sym_ref condition;
+    sym_ref runs; /* The guard at its first event. */
+    bool acts_in_condition;
+} pv_iteration;
+
 enum { MAX_UNROLLED_TRIPS = 64 };
 
 /* Whether `term` can differ between iterations. */
@@ -70,5 +78,21 @@ bool pv_ends_on_a_poll(const pv_loop_run *run, size_t first);
 void pv_record_spin(const pv_loop_run *run);
 /* How many iterations to unroll, or 0 to keep the loop. */
 size_t pv_unrolled_trips(pv_loop_run *run);
+
+/* loops.c, for summaries.c */
+
+sym_ref pv_loop_index(const pv_loop_run *run, sym_ref count);
+/* That a `for` loop's bounds allow iteration `count`. */
+sym_ref pv_in_range(const pv_loop_run *run, sym_ref count);
+/* Whether `formula`, over the counter, can never hold again once it has failed. */
+bool pv_is_monotonic(const pv_loop_run *run, sym_ref formula);
+void pv_enter_loop(pv_loop_run *run, sym_ref guard);
+void pv_leave_loop(pv_loop_run *run);
+/* Runs iteration `count` from the current state. */
+pv_iteration pv_run_iteration(pv_loop_run *run, sym_ref count);
+
+/* summaries.c */
+
+void pv_summarize_loop(pv_loop_run *run);
 
 #endif

@@ -235,7 +235,7 @@ void pv_note_poll(pv_machine *m, pv_value pointer, tirx_dtype dtype, sym_ref val
 void pv_split_barrier(pv_machine *m, const tirx_node *node, sym_ref id, int threads, bool waits);
 void pv_copy_call(pv_machine *m, const tirx_call *call, tirx_op_id id);
 
-/* statements.c, functions.c, loops.c, launch.c, collectives.c, votes.c and inputs.c */
+/* statements.c, functions.c, loops.c, launch.c, barriers.c, collectives.c, votes.c and inputs.c */
 
 void pv_execute(pv_machine *m, const tirx_node *stmt);
 /* Goes on with the paths in `state`, without the cells of scopes that have ended. */
