@@ -3,15 +3,12 @@
 #define LOWER_CALL_GRAPH_H
 
 #include "tirx/equal.h"
+#include "tirx/private/query.h"
 
-/* The function of `module` that `node` calls, or NULL if it is no such call. */
-const tirx_function *lower_callee_of(const tirx_node *module, const tirx_node *node);
 /* Adds to the set `reached` the functions that `root` calls. `root` may be the module. */
 void lower_find_direct_callees(const tirx_node *module, const tirx_node *root, tirx_node_map *reached);
 /* The same, and those that they call in turn. */
 void lower_find_callees(const tirx_node *module, const tirx_node *root, tirx_node_map *reached);
-/* Whether `node` is a `device_entry` or a `launch_thread` region. */
-bool lower_is_launch(const tirx_node *node);
 /* Adds the functions that are called from within a launch. */
 void lower_find_device_functions(const tirx_node *module, tirx_node_map *reached);
 

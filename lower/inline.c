@@ -63,7 +63,7 @@ static const tirx_node *replace_call(tirx_site *site, const tirx_call *call, tir
 static const tirx_node *inline_in_launch(tirx_site *site, const tirx_node *node)
 {
     inliner *in = site->data;
-    if (!lower_is_launch(node))
+    if (!tirx_is_launch(node))
         return tirx_mutate_children(site, node);
     tirx_region region = *tirx_as_region(node);
     inline_shared shared = {0};

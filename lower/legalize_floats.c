@@ -148,7 +148,7 @@ static bool counts_bits(tirx_op_id id)
 static const tirx_node *rewrite_argument(legalizer *l, const tirx_call *call, size_t index)
 {
     const tirx_node *node = &call->base, *argument = call->args.items[index];
-    const tirx_function *callee = lower_callee_of(l->library.module, node);
+    const tirx_function *callee = tirx_callee_of(l->library.module, node);
     const tirx_op_info *op = tirx_op_of(node);
     if (callee && index < callee->params.count)
         return pass_as(l, tirx_dtype_of(callee->params.items[index]), argument);
@@ -240,7 +240,7 @@ static const tirx_node *rewrite_launch(tirx_site *site, const tirx_node *node)
 static const tirx_node *rewrite(tirx_site *site, const tirx_node *node)
 {
     const legalizer *l = site->data;
-    if (lower_is_launch(node) && !l->library.on_device)
+    if (tirx_is_launch(node) && !l->library.on_device)
         return rewrite_launch(site, node);
     const tirx_node *loc = site->builder->loc;
     node = tirx_mutate_children(site, node);
@@ -283,8 +283,8 @@ static void reach(host_search *search, const tirx_function *function)
 static tirx_step note_host_call(tirx_site *site, const tirx_node *node)
 {
     host_search *search = site->data;
-    reach(search, lower_callee_of(search->module, node));
-    return lower_is_launch(node) ? TIRX_SKIP : TIRX_ADVANCE;
+    reach(search, tirx_callee_of(search->module, node));
+    return tirx_is_launch(node) ? TIRX_SKIP : TIRX_ADVANCE;
 }
 
 /* Those that the host may run, even if a kernel calls them too. */

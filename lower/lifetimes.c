@@ -197,7 +197,7 @@ static tirx_step survey_statement(tirx_site *site, const tirx_node *node)
     s->place++;
     s->occurrence = tirx_arena_alloc(&s->found->arena, 1);
     s->owner = lower_is_owner(node) ? s->place : owner;
-    s->launch = lower_is_launch(node) && !launch ? s->place : launch;
+    s->launch = tirx_is_launch(node) && !launch ? s->place : launch;
     if (node->kind == TIRX_BREAK || node->kind == TIRX_CONTINUE || node->kind == TIRX_RETURN) {
         size_t target = node->kind == TIRX_RETURN ? 0 : s->loops.items[s->loops.count - 1].place;
         TIRX_ARENA_PUSH(&s->found->arena, s->found->jumps, (lower_jump){s->place, target});

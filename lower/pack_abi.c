@@ -156,7 +156,7 @@ typedef struct {
 static bool note_callee(const tirx_node *node, void *data)
 {
     call_search *search = data;
-    const tirx_function *callee = lower_callee_of(search->module, node);
+    const tirx_function *callee = tirx_callee_of(search->module, node);
     if (callee)
         tirx_map_put(&search->called, callee, callee);
     return node->effect == TIRX_CHANGES_STATE;

@@ -141,7 +141,7 @@ static const tirx_node *split_launch(tirx_site *site, const tirx_node *node)
 {
     splitter *s = site->data;
     tirx_builder *b = site->builder;
-    if (!lower_is_launch(node))
+    if (!tirx_is_launch(node))
         return tirx_mutate_children(site, node);
     sym_analyzer_sync(s->analyzer, site->constraints);
     const tirx_region *entry = tirx_as_region(split_normalize_launch(s->analyzer, s->module, tirx_as_region(node)));

@@ -5,30 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool note_var(const tirx_node *node, void *vars)
-{
-    if (node->kind == TIRX_VAR)
-        tirx_map_put(vars, node, node);
-    return true;
-}
-
-/* `named` holds the variables that the function mentions outside its parameters' types. */
-static bool has_lonely_symbol(const tirx_function *function, const tirx_node *param, const tirx_map *named)
-{
-    tirx_nodes shape = tirx_as_tensor_type(param->type)->shape;
-    TIRX_EACH (axis, shape) {
-        const tirx_node *symbol = shape.items[axis];
-        bool is_lonely = symbol->kind == TIRX_VAR && !tirx_map_get(named, symbol);
-        for (size_t i = 0; is_lonely && i < function->params.count; i++)
-            is_lonely = function->params.items[i] == param || !tirx_mentions(function->params.items[i]->type, symbol);
-        for (size_t other = 0; is_lonely && other < shape.count; other++)
-            is_lonely = other == axis || !tirx_mentions(shape.items[other], symbol);
-        if (is_lonely)
-            return true;
-    }
-    return false;
-}
-
 static bool is_survey(const tirx_node *value, const tirx_function *function)
 {
     const tirx_tuple *tuple = tirx_as_tuple(value);
@@ -41,23 +17,18 @@ static bool is_survey(const tirx_node *value, const tirx_function *function)
 static const tirx_node *survey_afresh(tirx_builder *builder, const tirx_function *function, const tirx_node *module)
 {
     abi_uses uses;
-    tirx_map named = {0};
     tirx_pool found = {0};
     abi_find_uses(&uses, TIRX_LIST(&function->base), module);
     TIRX_EACH (i, function->params) {
         const tirx_node *param = function->params.items[i];
         unsigned own = tirx_as_prim_type(param->type) ? 0 : abi_uses_of(&uses, param);
-        if (tirx_as_tensor_type(param->type) && !(own & ABI_INDEXED)) {
-            if (!named.count)
-                tirx_walk(&function->base, note_var, &named);
-            own |= has_lonely_symbol(function, param, &named) ? ABI_RAW : 0;
-        }
+        if (tirx_as_tensor_type(param->type) && !(own & ABI_INDEXED) && tirx_has_lonely_extent(function, param))
+            own |= ABI_RAW;
         abi_check_one_side(builder->ctx, &uses, param);
         TIRX_ARENA_PUSH(&uses.arena, found, tirx_make_index(builder, own));
     }
     TIRX_ARENA_PUSH(&uses.arena, found, tirx_make_index(builder, uses.launches ? ABI_ON_DEVICE : 0));
     const tirx_node *survey = tirx_make_tuple(builder, lower_listed(found));
-    tirx_map_free(&named);
     abi_free_uses(&uses);
     return builder->ctx->status ? NULL : survey;
 }

@@ -46,7 +46,7 @@ static tirx_step survey_node(tirx_site *site, const tirx_node *node)
     const tirx_wide huge = (tirx_wide)1 << 40;
     survey *found = site->data;
     const tirx_for *loop = tirx_as_for(node);
-    bool is_launch = lower_is_launch(node);
+    bool is_launch = tirx_is_launch(node);
     tirx_wide before = found->size++, begin, end, step;
     found->has_unrolled |= is_unrolled(node);
     if (!found->launches && is_shared_allocation(node)) {

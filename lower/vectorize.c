@@ -130,7 +130,7 @@ static const tirx_node *enter_region(tirx_site *site, const tirx_node *node)
 {
     vectorizer *state = site->data;
     bool was_on_device = state->is_on_device;
-    state->is_on_device |= lower_is_launch(node);
+    state->is_on_device |= tirx_is_launch(node);
     node = tirx_mutate_children(site, node);
     state->is_on_device = was_on_device;
     return node;

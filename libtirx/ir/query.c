@@ -1,4 +1,5 @@
 /* Small questions about built-in nodes. */
+#include "tirx/private/query.h"
 #include "internal.h"
 
 #include <stdlib.h>
@@ -29,6 +30,17 @@ const tirx_function *tirx_find_function(const tirx_node *module, const char *nam
             return function;
     }
     return NULL;
+}
+
+const tirx_function *tirx_callee_of(const tirx_node *module, const tirx_node *node)
+{
+    const tirx_global_var *name = tirx_as_call(node) ? tirx_as_global_var(tirx_as_call(node)->op) : NULL;
+    return name ? tirx_find_function(module, name->name) : NULL;
+}
+
+bool tirx_is_launch(const tirx_node *node)
+{
+    return tirx_is_op(node, TIRX_OP_DEVICE_ENTRY) || tirx_is_op(node, TIRX_OP_LAUNCH_THREAD);
 }
 
 static bool add_scalar(const tirx_node *node, void *data)

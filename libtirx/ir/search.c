@@ -55,3 +55,19 @@ bool tirx_calls_beyond_indices(const tirx_node *expr)
 {
     return tirx_any_node(expr, is_call_beyond_indices);
 }
+
+bool tirx_has_lonely_extent(const tirx_function *function, const tirx_node *param)
+{
+    tirx_nodes shape = tirx_as_tensor_type(param->type)->shape;
+    TIRX_EACH (axis, shape) {
+        const tirx_node *symbol = shape.items[axis];
+        bool is_lonely = symbol->kind == TIRX_VAR;
+        for (size_t i = 0; is_lonely && i < function->params.count; i++)
+            is_lonely = function->params.items[i] == param || !tirx_mentions(function->params.items[i]->type, symbol);
+        for (size_t other = 0; is_lonely && other < shape.count; other++)
+            is_lonely = other == axis || !tirx_mentions(shape.items[other], symbol);
+        if (is_lonely && !tirx_mentions(&function->base, symbol))
+            return true;
+    }
+    return false;
+}

@@ -1,5 +1,6 @@
 /* Assumptions from the command line, and which entries are helpers. */
 #include "internal.h"
+#include "tirx/private/query.h"
 
 #include <stdlib.h>
 
@@ -80,8 +81,7 @@ typedef struct {
 static bool note_call(const tirx_node *node, void *data)
 {
     search *s = data;
-    const tirx_global_var *name = tirx_as_call(node) ? tirx_as_global_var(tirx_as_call(node)->op) : NULL;
-    const tirx_function *callee = name ? tirx_find_function(s->module, name->name) : NULL;
+    const tirx_function *callee = tirx_callee_of(s->module, node);
     if (callee && callee->body && !tirx_map_get(&s->called, callee)) {
         tirx_map_put(&s->called, callee, callee);
         TIRX_PUSH(s->pending, callee->body);

@@ -51,7 +51,7 @@ static const tirx_node *value_of(tirx_builder *b, const tirx_call *call, const t
 
 static const tirx_node *pass_symbols(tirx_site *site, const tirx_node *node)
 {
-    const tirx_function *callee = lower_callee_of(site->data, node);
+    const tirx_function *callee = tirx_callee_of(site->data, node);
     tirx_pool implicit = {0}, args = {0};
     if (callee)
         find_implicit_symbols(callee, &implicit);

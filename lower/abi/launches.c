@@ -40,10 +40,10 @@ static bool allocates_for_device(const lowering *l, const tirx_node *node)
 static bool find_driving(const tirx_node *node, void *data)
 {
     lowering *l = data;
-    const tirx_function *callee = lower_callee_of(l->module, node);
+    const tirx_function *callee = tirx_callee_of(l->module, node);
     l->found |= is_kernel(callee) || (callee && tirx_map_get(&l->drives, callee)) || allocates_for_device(l, node) ||
                 tirx_is_op(node, TIRX_OP_ENCODE_MAP) || tirx_is_op(node, TIRX_OP_ALLOCATE_MAP);
-    return !l->found && !lower_is_launch(node);
+    return !l->found && !tirx_is_launch(node);
 }
 
 static bool drives(lowering *l, const tirx_node *code)
@@ -181,14 +181,14 @@ static const tirx_node *pass_frame(lowering *l, tirx_builder *b, const tirx_node
 
 static bool becomes_statements(const lowering *l, const tirx_node *node)
 {
-    return is_kernel(lower_callee_of(l->module, node)) || tirx_is_op(node, TIRX_OP_ENCODE_MAP) ||
+    return is_kernel(tirx_callee_of(l->module, node)) || tirx_is_op(node, TIRX_OP_ENCODE_MAP) ||
            tirx_is_op(node, TIRX_OP_ALLOCATE_MAP);
 }
 
 static const tirx_node *lower_call(tirx_site *site, const tirx_node *node)
 {
     lowering *l = site->data;
-    const tirx_function *callee = lower_callee_of(l->module, node);
+    const tirx_function *callee = tirx_callee_of(l->module, node);
     if (becomes_statements(l, node))
         return refuse(site->builder, node, "this must be a statement of its own, or be given a name");
     node = tirx_mutate_children(site, node);
@@ -205,7 +205,7 @@ static const tirx_node *lower_value(tirx_site *site, const tirx_node *value)
         return abi_reinterpret(b, value->type, abi_address(b, bytes));
     }
     if (!tirx_is_op(value, TIRX_OP_ENCODE_MAP))
-        return lower_launch(site, tirx_as_call(value), lower_callee_of(l->module, value));
+        return lower_launch(site, tirx_as_call(value), tirx_callee_of(l->module, value));
     value = tirx_mutate_children(site, value);
     return value ? lower_encoding(l, b, tirx_as_call(value)) : NULL;
 }
@@ -264,7 +264,7 @@ static const tirx_node *lower_loop(tirx_site *site, const tirx_node *node)
 
 static const tirx_node *lower_region(tirx_site *site, const tirx_node *node)
 {
-    return lower_is_launch(node) ? node : tirx_mutate_children(site, node);
+    return tirx_is_launch(node) ? node : tirx_mutate_children(site, node);
 }
 
 static const tirx_node *lower_function(lowering *l, tirx_builder *b, const tirx_node *node)
@@ -290,7 +290,7 @@ static const tirx_node *lower_function(lowering *l, tirx_builder *b, const tirx_
 static bool find_allocation(const tirx_node *node, void *found)
 {
     *(bool *)found |= tirx_is_op(node, TIRX_OP_ALLOC_TENSOR);
-    return !lower_is_launch(node);
+    return !tirx_is_launch(node);
 }
 
 /* The uses are needed only to place the host's allocations, and most modules have none. */

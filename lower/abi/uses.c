@@ -210,7 +210,7 @@ static void scan_equality(survey *s, const tirx_binary *test)
 static bool scan(const tirx_node *node, void *data)
 {
     survey *s = data;
-    const tirx_function *callee = lower_callee_of(s->module, node);
+    const tirx_function *callee = tirx_callee_of(s->module, node);
     if (tirx_is_op(node, TIRX_OP_ADDRESS_OF)) {
         const tirx_tensor_load *element = tirx_as_tensor_load(tirx_as_call(node)->args.items[0]);
         record_of(s, element->source)->uses |= ABI_ADDRESSED;
@@ -219,7 +219,7 @@ static bool scan(const tirx_node *node, void *data)
                 scan_later(s, element->indices.items[i], s->at.side);
         return false;
     }
-    if (lower_is_launch(node)) {
+    if (tirx_is_launch(node)) {
         scan_launch(s, tirx_as_region(node));
         return false;
     }
@@ -291,7 +291,7 @@ static void propagate(survey *s)
             pass_on(own->sources.items[i], s);
         if (tirx_is_op(next.node, TIRX_OP_ADDRESS_OF))
             pass_on(tirx_as_tensor_load(tirx_as_call(next.node)->args.items[0])->source, s);
-        else if (next.node->kind != TIRX_FUNCTION && !lower_callee_of(s->module, next.node))
+        else if (next.node->kind != TIRX_FUNCTION && !tirx_callee_of(s->module, next.node))
             tirx_each_child(next.node, pass_on, s);
     }
 }

@@ -35,11 +35,11 @@ static bool find_return(const tirx_node *node, void *found)
 static tirx_step note_node(tirx_site *site, const tirx_node *node)
 {
     const survey *s = site->data;
-    const tirx_function *callee = lower_callee_of(s->all->module, node);
+    const tirx_function *callee = tirx_callee_of(s->all->module, node);
     const summary *inner = callee ? summary_of(s->all, callee, s->depth + 1) : NULL;
     s->own->statements += inner && inner->is_known && !inner->stays ? inner->statements + 1 : inner || !node->type;
     s->own->is_for_host |= tirx_is_op(node, TIRX_OP_DEVICE_ENTRY);
-    if (lower_is_launch(node))
+    if (tirx_is_launch(node))
         tirx_walk(node, find_return, &s->own->is_for_host);
     if (inline_is_shared_allocation(node)) {
         s->own->allocates_shared = true;
@@ -58,8 +58,8 @@ static summary *blank_summary(inline_candidates *all, const tirx_function *funct
 static bool count_call(const tirx_node *node, void *data)
 {
     inline_candidates *all = data;
-    if (lower_callee_of(all->module, node))
-        blank_summary(all, lower_callee_of(all->module, node))->calls++;
+    if (tirx_callee_of(all->module, node))
+        blank_summary(all, tirx_callee_of(all->module, node))->calls++;
     return true;
 }
 
@@ -114,7 +114,7 @@ static summary *summary_of(inline_candidates *all, const tirx_function *function
 
 const tirx_function *inline_choose(inline_candidates *all, const tirx_node *node, inline_place place)
 {
-    const tirx_function *callee = lower_callee_of(all->module, node);
+    const tirx_function *callee = tirx_callee_of(all->module, node);
     const summary *known = callee ? summary_of(all, callee, 0) : NULL;
     if (!known || known->stays || (known->is_for_host && place != INLINE_ON_HOST) ||
         (known->allocates_shared && place == INLINE_IN_DEVICE_FUNCTION))

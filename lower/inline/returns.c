@@ -33,7 +33,7 @@ const tirx_node *inline_assign(tirx_builder *b, const tirx_node *cell, const tir
 static bool count_return(const tirx_node *node, void *count)
 {
     *(size_t *)count += node->kind == TIRX_RETURN;
-    return !node->type && !lower_is_launch(node);
+    return !node->type && !tirx_is_launch(node);
 }
 
 static size_t returns_in(const tirx_node *stmt)

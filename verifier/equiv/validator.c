@@ -2,6 +2,7 @@
 #include "../expand.h"
 #include "sameness.h"
 #include "search/search.h"
+#include "tirx/private/query.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -146,7 +147,7 @@ static void assume(tirx_report *report, const char *text)
 
 static bool find_launch(const tirx_node *node, void *found)
 {
-    *(bool *)found |= tirx_is_op(node, TIRX_OP_DEVICE_ENTRY) || tirx_is_op(node, TIRX_OP_LAUNCH_THREAD);
+    *(bool *)found |= tirx_is_launch(node);
     return !node->type && !*(bool *)found;
 }
 

@@ -1,5 +1,6 @@
 /* The rewrite that restates the tile operations of a function. */
 #include "tile.h"
+#include "tirx/private/query.h"
 #include "tirx/traverse.h"
 
 #include <stdlib.h>
@@ -153,7 +154,7 @@ static const tirx_node *rewrite_variable(tirx_site *site, const tirx_node *var)
 static const tirx_node *rewrite_region(tirx_site *site, const tirx_node *node)
 {
     tile_rewrite *r = site->data;
-    if (r->launch || (!tirx_is_op(node, TIRX_OP_DEVICE_ENTRY) && !tirx_is_op(node, TIRX_OP_LAUNCH_THREAD)))
+    if (r->launch || !tirx_is_launch(node))
         return tirx_mutate_children(site, node);
     r->launch = tirx_as_region(node);
     node = tirx_mutate_children(site, node);

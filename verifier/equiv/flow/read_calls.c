@@ -262,7 +262,7 @@ static fl_value call_by_role(fl_reader *r, const tirx_call *call, const tirx_op_
 fl_value fl_call(fl_reader *r, const tirx_call *call)
 {
     const tirx_op_info *op = tirx_op_of(&call->base);
-    const tirx_function *callee = op ? NULL : pv_callee(r->g->code[r->side].module, &call->base);
+    const tirx_function *callee = op ? NULL : tirx_callee_of(r->g->code[r->side].module, &call->base);
     switch (op ? op->id : TIRX_OP_OTHER) {
     case TIRX_OP_OTHER:
         return callee ? fl_call_function(r, call, callee) : refuse_call(r, call);

@@ -17,7 +17,7 @@ static bool add_static_bytes(const tirx_node *node, void *data)
 {
     shared_count *count = data;
     fl_reader *r = count->r;
-    const tirx_function *callee = tirx_as_call(node) ? pv_callee(r->g->code[r->side].module, node) : NULL;
+    const tirx_function *callee = tirx_as_call(node) ? tirx_callee_of(r->g->code[r->side].module, node) : NULL;
     if (callee && !tirx_map_get(&count->callees, callee)) {
         tirx_map_put(&count->callees, callee, callee);
         tirx_walk(&callee->base, add_static_bytes, count);

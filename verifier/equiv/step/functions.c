@@ -185,7 +185,7 @@ static bool may_descend(st_machine *m, const tirx_call *call, const tirx_functio
 st_value st_call_function(st_machine *m, const tirx_call *call)
 {
     const tirx_node *node = &call->base;
-    const tirx_function *callee = pv_callee(m->programs[m->side].module, node);
+    const tirx_function *callee = tirx_callee_of(m->programs[m->side].module, node);
     if (!callee || !callee->body || call->args.count != callee->params.count)
         return st_fail(m, node, NULL, "the function called here is not known");
     st_value *args = TIRX_ARENA_NEW(m->arena, st_value, call->args.count);

@@ -152,7 +152,7 @@ static bool scan_node(const tirx_node *node, void *data);
 static void scan_callee(scan *s, const tirx_call *call)
 {
     enum { MAX_CALLS = 64 };
-    const tirx_function *callee = pv_callee(s->m->programs[s->m->side].module, &call->base);
+    const tirx_function *callee = tirx_callee_of(s->m->programs[s->m->side].module, &call->base);
     for (size_t i = 0; callee && i < callee->params.count && i < call->args.count; i++) {
         const tirx_node *param = callee->params.items[i];
         tirx_pool *passed = tirx_map_get(&s->arguments, param);

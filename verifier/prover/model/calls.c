@@ -331,7 +331,7 @@ pv_value pv_call(pv_machine *m, const tirx_call *call, pv_feeds feeds)
 {
     const tirx_op_info *op = tirx_op_of(&call->base);
     if (!op) {
-        const tirx_function *callee = pv_callee(m->model->module, &call->base);
+        const tirx_function *callee = tirx_callee_of(m->model->module, &call->base);
         return callee ? pv_call_function(m, call, callee)
                       : pv_give_up(m, &call->base, "the function called here is not known");
     }

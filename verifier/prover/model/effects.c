@@ -29,7 +29,7 @@ static bool summarize(const tirx_node *node, void *data)
     summary *sum = data;
     const tirx_call *call = tirx_as_call(node);
     const tirx_op_info *op = call ? tirx_op_of(node) : NULL;
-    const tirx_function *callee = pv_callee(sum->slice->module, node);
+    const tirx_function *callee = tirx_callee_of(sum->slice->module, node);
     if (callee)
         note_call(sum, callee);
     if (node->kind == TIRX_TENSOR_STORE)

@@ -10,25 +10,11 @@
 
 enum { POINTER_ALIGNMENT = 16, MAX_DYNAMIC_AXES = 6 };
 
-/* A tensor whose address alone is taken, and whose shape has a symbol that occurs nowhere else, says nothing of its
- * extent. */
+/* Whether its type says nothing of its extent. */
 static bool is_raw(pv_machine *m, const tirx_node *param)
 {
-    const tirx_function *function = tirx_as_function(m->model->function);
-    const tirx_tensor_type *type = tirx_as_tensor_type(param->type);
-    if (!type || pv_is_indexed(&m->slice, param))
-        return !type;
-    TIRX_EACH (axis, type->shape) {
-        const tirx_node *symbol = type->shape.items[axis];
-        bool is_lonely = symbol->kind == TIRX_VAR && !tirx_mentions(&function->base, symbol);
-        TIRX_EACH (i, function->params)
-            is_lonely &= function->params.items[i] == param || !tirx_mentions(function->params.items[i]->type, symbol);
-        TIRX_EACH (other, type->shape)
-            is_lonely &= other == axis || !tirx_mentions(type->shape.items[other], symbol);
-        if (is_lonely)
-            return true;
-    }
-    return false;
+    return !tirx_as_tensor_type(param->type) ||
+           (!pv_is_indexed(&m->slice, param) && tirx_has_lonely_extent(tirx_as_function(m->model->function), param));
 }
 
 static void narrow(sym_int *range, sym_int low, sym_int high)

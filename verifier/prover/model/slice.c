@@ -31,13 +31,6 @@ pv_class *pv_class_of(pv_slice *slice, const tirx_node *name)
     return found;
 }
 
-const tirx_function *pv_callee(const tirx_node *module, const tirx_node *node)
-{
-    const tirx_call *call = tirx_as_call(node);
-    const tirx_global_var *name = call ? tirx_as_global_var(call->op) : NULL;
-    return name ? tirx_find_function(module, name->name) : NULL;
-}
-
 static bool names_storage(const tirx_node *expr)
 {
     return tirx_as_tensor_type(expr->type) || tirx_as_ptr_type(expr->type);
@@ -219,7 +212,7 @@ static bool scan(const tirx_node *node, void *data)
 {
     builder *build = data;
     const tirx_call *call = tirx_as_call(node);
-    const tirx_function *callee = pv_callee(build->slice->module, node);
+    const tirx_function *callee = tirx_callee_of(build->slice->module, node);
     if (!node->type) {
         scan_statement(build, node);
         return true;
@@ -284,7 +277,7 @@ static void propagate(builder *build)
         if (tirx_map_get(&build->satisfied[next.feeds], next.expr) || takes_only_an_address(next.expr))
             continue;
         tirx_map_put(&build->satisfied[next.feeds], next.expr, next.expr);
-        const tirx_function *callee = pv_callee(build->slice->module, next.expr);
+        const tirx_function *callee = tirx_callee_of(build->slice->module, next.expr);
         build->current = next.feeds;
         /* A condition decides between values, but is not itself the address. */
         if (next.expr->kind >= TIRX_EQ && next.expr->kind <= TIRX_GE &&

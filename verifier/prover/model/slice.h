@@ -4,6 +4,7 @@
 #define PROVER_SLICE_H
 
 #include "tirx/op.h"
+#include "tirx/private/query.h"
 
 /* An address includes a loop bound, a lane and a launch value. */
 typedef enum { PV_FEEDS_NOTHING, PV_FEEDS_CONDITION, PV_FEEDS_ADDRESS } pv_feeds;
@@ -55,7 +56,5 @@ bool pv_reads_written(pv_slice *slice, const tirx_node *expr, const tirx_node *s
 bool pv_is_arithmetic(const tirx_node *condition);
 /* Whether elements of the tensor `var` are loaded or stored by that name. */
 bool pv_is_indexed(const pv_slice *slice, const tirx_node *var);
-/* The function that `node` calls, or NULL. */
-const tirx_function *pv_callee(const tirx_node *module, const tirx_node *node);
 
 #endif

@@ -14,6 +14,13 @@ bool tirx_any_changes_state(tirx_nodes nodes);
 /* Whether it holds a call of anything but a thread's coordinates and a launch's extents. A loop reads a bound that does
  * only once. */
 bool tirx_calls_beyond_indices(const tirx_node *expr);
+/* The function of `module` that `node` calls, or NULL if it is no such call. */
+const tirx_function *tirx_callee_of(const tirx_node *module, const tirx_node *node);
+/* Whether `node` is a `device_entry` or a `launch_thread` region. */
+bool tirx_is_launch(const tirx_node *node);
+/* Whether an extent of the tensor `param` is a symbol that occurs nowhere else in `function`. If only its address is
+ * taken, it then counts as a raw pointer, for a proof and for the checks of a compiled call alike. */
+bool tirx_has_lonely_extent(const tirx_function *function, const tirx_node *param);
 /* Whether that memory scope is a block's shared memory, static or dynamic. */
 bool tirx_is_shared_scope(const char *name);
 
