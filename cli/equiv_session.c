@@ -9,7 +9,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct {
@@ -168,12 +167,6 @@ static void add_chains(session *s, cli_chains *found, bool are_all)
     cli_chains_free(found);
 }
 
-static bool is_folder(const char *path)
-{
-    struct stat status;
-    return strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
-
 /* A file that several paths name is read once, as standard input must be. */
 static void add_chain_of_paths(session *s)
 {
@@ -187,7 +180,7 @@ static void add_chain_of_paths(session *s)
         while (strcmp(paths[first], paths[i]) != 0)
             first++;
         selections[i].input = &inputs[first];
-        if (first == i && is_folder(paths[i]))
+        if (first == i && cli_is_folder(paths[i]))
             tirx_fail(&inputs[i].ctx, TIRX_ERR_USAGE, (tirx_span){.file = paths[i]},
                       "this is a folder: `--pairs` compares `before` with `after` in each of its scripts");
         else if (first == i)
@@ -240,7 +233,7 @@ static void add_path_of_pairs(session *s, const char *argument)
     size_t before = s->pairs + s->errors;
     if (name)
         reject_path(s, path, "this path names one side only", "give BEFORE and AFTER, or a file that has both");
-    else if (!is_folder(path))
+    else if (!cli_is_folder(path))
         add_pairs(s, path, true);
     else
         cli_each_script(path, add_found_script, s);

@@ -113,3 +113,9 @@ void cli_each_script(const char *folder, cli_script_visitor *visit, void *data)
 {
     cli_walk_folder(folder, &(cli_walk){.visit = visit, .data = data});
 }
+
+bool cli_is_folder(const char *path)
+{
+    struct stat status;
+    return strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}

@@ -4,6 +4,9 @@
 
 #include <stdbool.h>
 
+/* Whether a path on the command line, which may be "-", names one. */
+bool cli_is_folder(const char *path);
+
 /* Gets a script's path and 0, or the path of a folder that cannot be listed and its `errno`. Returns false to stop. */
 typedef bool cli_script_visitor(const char *path, int error, void *data);
 

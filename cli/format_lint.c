@@ -22,36 +22,3 @@ void cli_put_unread(cli_printer *printer, const cli_result *result)
             result->outcome.lint.unread);
     cli_newline(printer);
 }
-
-void cli_print_lint_summary(cli_printer *printer)
-{
-    const struct {
-        size_t count;
-        cli_style style;
-        const char *one, *many;
-    } parts[] = {
-        {printer->count.lint_errors, CLI_RED, "error", "errors"},
-        {printer->count.warnings, CLI_YELLOW, "warning", "warnings"},
-        {printer->count.errors, CLI_RED, "input error", "input errors"},
-        {printer->count.fixed, CLI_GREEN, "fixed", "fixed"},
-    };
-    size_t kernels = printer->count.kernels, shown = 0;
-    cli_put(printer, CLI_BOLD, "%zu kernel%s", kernels, kernels == 1 ? "" : "s");
-    if (printer->count.unread)
-        cli_put(printer, CLI_PLAIN, " (%zu by syntax only)", printer->count.unread);
-    for (size_t i = 0; i < TIRX_COUNT(parts); i++) {
-        if (!parts[i].count)
-            continue;
-        cli_put(printer, CLI_PLAIN, "%s", shown++ ? ", " : ": ");
-        cli_put(printer, parts[i].style, "%zu %s", parts[i].count, parts[i].count == 1 ? parts[i].one : parts[i].many);
-    }
-    if (!shown) {
-        cli_put(printer, CLI_PLAIN, ": ");
-        cli_put(printer, CLI_GREEN, "no findings");
-    }
-    if (printer->count.suppressed)
-        cli_put(printer, CLI_PLAIN, " (%zu suppressed)", printer->count.suppressed);
-    if (printer->count.fixable)
-        cli_put(printer, CLI_PLAIN, " (--fix removes %zu)", printer->count.fixable);
-    cli_newline(printer);
-}

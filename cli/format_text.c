@@ -1,5 +1,6 @@
 /* The formats for people: `text`, and `concise` with a line per finding. */
 #include "printer.h"
+#include "reports/details.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -31,35 +32,23 @@ void cli_put_note(cli_printer *printer, int gutter, const char *title, const cha
     cli_newline(printer);
 }
 
-static void put_replays(cli_printer *printer, int gutter, const cli_result *result, const tirx_finding *finding)
-{
-    tirx_text before = {0}, command = {0};
-    if (result->before) {
-        cli_append_replay_before(&before, result);
-        cli_put_note(printer, gutter, "replay before", tirx_text_string(&before));
-    }
-    cli_append_replay(&command, result, finding);
-    cli_put_note(printer, gutter, result->before ? "replay after" : "replay", tirx_text_string(&command));
-    free(before.data);
-    free(command.data);
-}
-
 void cli_put_finding(cli_printer *printer, const cli_result *result, const tirx_finding *finding)
 {
     cli_put_heading(printer, finding->severity, tirx_rule_name(finding->rule), finding->message);
     cli_newline(printer);
     int gutter = cli_put_snippets_of(printer, result->source, result->before ? result->before->source : NULL, finding);
-    if (has_circumstances(finding)) {
+    tirx_arena arena = {0};
+    cli_details details = cli_details_of(result, finding, &arena);
+    TIRX_EACH (i, details) {
+        if (strcmp(details.items[i].title, "witness") != 0) {
+            cli_put_note(printer, gutter, details.items[i].title, details.items[i].text);
+            continue;
+        }
         cli_put(printer, CLI_BLUE, "%*s = ", gutter, "");
         cli_put_circumstances(printer, finding);
         cli_newline(printer);
     }
-    if (finding->help)
-        cli_put_note(printer, gutter, "help", finding->help);
-    if (cli_fix_of(result, finding))
-        cli_put_note(printer, gutter, "fix", "`tirx-lint --fix` makes this change");
-    if (result->name && cli_is_replayable(finding))
-        put_replays(printer, gutter, result, finding);
+    tirx_arena_free(&arena);
     cli_newline(printer);
 }
 
@@ -218,43 +207,4 @@ void cli_print_concise(cli_printer *printer, const cli_result *result)
         cli_put_heading(printer, TIRX_SEVERITY_ERROR, NULL, outcome->error.message);
         cli_newline(printer);
     }
-}
-
-void cli_print_summary(cli_printer *printer)
-{
-    if (printer->lints) {
-        cli_print_lint_summary(printer);
-        return;
-    }
-    const struct {
-        size_t count;
-        cli_style style;
-        const char *one, *many;
-    } parts[] = {
-        {printer->count.proved, CLI_GREEN, "proved", "proved"},
-        {printer->count.clean, CLI_GREEN, "clean", "clean"},
-        {printer->compares ? 0 : printer->count.bugs, CLI_RED, "with a bug", "with bugs"},
-        {printer->compares ? printer->count.bugs : 0, CLI_RED, "different", "different"},
-        {printer->count.unknown, CLI_MAGENTA, "unknown", "unknown"},
-        {printer->count.excused, CLI_YELLOW, "excused", "excused"},
-        {printer->count.suppressed, CLI_YELLOW, "finding suppressed", "findings suppressed"},
-        {printer->count.warnings, CLI_YELLOW, "warning", "warnings"},
-        {printer->count.errors, CLI_RED, "input error", "input errors"},
-    };
-    if (printer->count.kernels)
-        cli_put(printer, CLI_BOLD, "%zu %s%s", printer->count.kernels, printer->compares ? "pair" : "kernel",
-                printer->count.kernels == 1 ? "" : "s");
-    else
-        cli_put(printer, CLI_BOLD, "nothing checked");
-    const char *separator = ": ";
-    for (size_t i = 0; i < TIRX_COUNT(parts); i++) {
-        if (!parts[i].count)
-            continue;
-        cli_put(printer, CLI_PLAIN, "%s", separator);
-        cli_put(printer, parts[i].style, "%zu %s", parts[i].count, parts[i].count == 1 ? parts[i].one : parts[i].many);
-        separator = ", ";
-    }
-    if (printer->format == CLI_CONCISE && printer->count.proved)
-        cli_put(printer, CLI_PLAIN, " (--format text lists what the proofs assume)");
-    cli_newline(printer);
 }

@@ -1,4 +1,4 @@
-/* Reads an input in either form, and selects among its entries. */
+/* Reads an input: a script, the JSON form, or what Python builds. */
 #include "input.h"
 
 #include "tirx/import.h"
@@ -8,18 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-
-char *cli_split_path(const char *argument, const char **selected)
-{
-    char *path = tirx_strdup(argument), *name = NULL;
-    struct stat status;
-    for (char *found = strstr(path, "::"); found && stat(path, &status) != 0; found = strstr(found + 1, "::"))
-        name = found + 2;
-    if (name)
-        name[-2] = '\0';
-    *selected = name;
-    return path;
-}
 
 /* The one that is named, or else the one beside the script if there is one. */
 static TIRX_OWNED char *find_preconditions(const cli_input *input)
@@ -135,42 +123,6 @@ bool cli_holds_no_kernel(const cli_input *input)
     return !has_decorator && !mentions(source, "tirx");
 }
 
-bool cli_is_named(const tirx_script_entry *entry, const char *name)
-{
-    size_t length = name ? strlen(name) : 0;
-    return !name || (strncmp(entry->name, name, length) == 0 && (!entry->name[length] || entry->name[length] == '.'));
-}
-
-bool cli_is_selected(const tirx_script_entry *entry, const char *name)
-{
-    return cli_is_named(entry, name) &&
-           (!entry->is_helper || !entry->function || (name && strcmp(entry->name, name) == 0));
-}
-
-void cli_reject_selection(cli_input *input, const char *name, size_t selected)
-{
-    tirx_ctx *ctx = &input->ctx;
-    const cli_source *source = input->source;
-    const tirx_script *script = &input->script;
-    tirx_span file = {.file = source->name};
-    tirx_text names = {0};
-    TIRX_EACH (i, script->entries)
-        tirx_text_printf(&names, "%s`%s`", i ? ", " : "", script->entries.items[i].name);
-    if (selected)
-        tirx_fail(ctx, TIRX_ERR_USAGE, file, "choose one kernel, as in `%s::%s`; this file has %s", source->path,
-                  script->entries.items[0].name, names.data);
-    else if (name && names.data)
-        tirx_fail(ctx, TIRX_ERR_USAGE, file, "no kernel is called `%s`; this file has %s", name, names.data);
-    else if (input->options->python && !source->is_json)
-        tirx_fail(ctx, TIRX_ERR_USAGE, file,
-                  "this file holds no kernel: no top-level variable holds a function that it built; "
-                  "build one with `--entry`, as in `--entry 'factory(128)'`");
-    else
-        tirx_fail(ctx, TIRX_ERR_USAGE, file, "this file holds no kernel: %s",
-                  source->is_json ? "it has no entries" : "it defines no `@T.function` of `tvm_tirx.script.tirx`");
-    free(names.data);
-}
-
 tirx_span cli_error_span(const tirx_script_entry *entry)
 {
     return entry->error_span.file ? entry->error_span : entry->span;
@@ -183,31 +135,4 @@ bool cli_repeats_error(const tirx_script_entry *entry, const tirx_script_entry *
     tirx_span a = cli_error_span(entry), b = cli_error_span(previous);
     return a.line == b.line && a.column == b.column && strcmp(a.file, b.file) == 0 &&
            strcmp(entry->message, previous->message) == 0;
-}
-
-bool cli_is_part_of(const tirx_node *precondition, const char *assumption)
-{
-    return strstr(assumption, tirx_as_precondition(precondition)->text) != NULL;
-}
-
-bool cli_is_from_options(const cli_options *options, const tirx_node *precondition)
-{
-    TIRX_EACH (i, options->assumptions)
-        if (cli_is_part_of(precondition, options->assumptions.items[i]))
-            return true;
-    return false;
-}
-
-void cli_note_assumptions(const cli_input *input, const tirx_script_entry *entry, bool *used)
-{
-    tirx_nodes preconditions = tirx_as_function(entry->function)->preconditions;
-    TIRX_EACH (i, input->options->assumptions)
-        TIRX_EACH (j, preconditions)
-            used[i] |= input->assumption_taken[i] &&
-                       cli_is_part_of(preconditions.items[j], input->options->assumptions.items[i]);
-}
-
-void cli_reject_assumption(tirx_ctx *ctx, const char *assumption)
-{
-    tirx_fail(ctx, TIRX_ERR_USAGE, (tirx_span){0}, "no kernel has all the names in `--assume %s`", assumption);
 }

@@ -59,7 +59,6 @@ void cli_print_concise(cli_printer *printer, const cli_result *result);
 void cli_print_summary(cli_printer *printer);
 void cli_count_lint(cli_printer *printer, const cli_result *result);
 void cli_put_unread(cli_printer *printer, const cli_result *result);
-void cli_print_lint_summary(cli_printer *printer);
 void cli_print_json(cli_printer *printer, const cli_result *result);
 void cli_print_json_end(cli_printer *printer);
 void cli_print_sarif(cli_printer *printer, const cli_result *result);

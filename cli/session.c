@@ -8,7 +8,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct {
@@ -288,8 +287,7 @@ static void add_path(session *s, const char *argument)
 {
     const char *name;
     char *path = cli_split_path(argument, &name);
-    struct stat status;
-    bool is_folder = strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    bool is_folder = cli_is_folder(path);
     s->only_file = !is_folder && s->options->paths.count == 1;
     if (s->project && cli_project_excludes(s->project, path, is_folder))
         s->unused_options_excused = true;
