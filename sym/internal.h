@@ -34,7 +34,7 @@ struct sym_ctx {
     uint64_t work;
     const sym_model *last_model;
     sym_refs facts;
-    struct isl_ctx *isl; /* Both solvers start at their first use. */
+    struct isl_ctx *isl; /* Both start at their first use. */
     struct sym_z3 *z3;
 };
 
@@ -117,10 +117,19 @@ void sym_problem_build(sym_ctx *ctx, sym_ref formula, sym_problem *problem);
 bool sym_problem_extend(sym_problem *problem, const sym_model *model);
 void sym_problem_free(sym_problem *problem);
 
-/* The back ends. On SYM_SAT, `values` holds one for each of the problem's variables. isl takes products and BITANDs
- * for variables, so its models need checking. */
-sym_answer sym_isl_solve(sym_ctx *ctx, const sym_problem *problem, sym_int *values);
+/* `values` holds one for each of the problem's variables, as the solvers give them with SYM_SAT. */
 bool sym_is_model(const sym_problem *problem, const sym_int *values);
+
+/* Our own solver, in linear/. It takes products and BITANDs for variables. */
+typedef struct sym_linear_solver sym_linear_solver;
+enum { SYM_LINEAR_STEPS_PER_WORK = 32 };
+TIRX_OWNED sym_linear_solver *sym_linear_open(sym_ctx *ctx);
+void sym_linear_add(sym_linear_solver *solver, sym_ref formula);
+/* Once it has given up, it always does. */
+sym_answer sym_linear_check(sym_linear_solver *solver, int64_t steps);
+/* After SYM_SAT: the value of something that the solver takes for a variable. False if it has not met it. */
+bool sym_linear_value_of(sym_linear_solver *solver, sym_ref atom, sym_int *value);
+void sym_linear_close(sym_linear_solver *solver);
 
 /* LINEAR takes products and BITANDs for variables, NONLINEAR only BITANDs, and BITS is exact. */
 typedef enum { SYM_Z3_LINEAR, SYM_Z3_NONLINEAR, SYM_Z3_BITS } sym_z3_theory;
@@ -134,17 +143,31 @@ bool sym_z3_value(sym_z3_solver *solver, sym_ref term, sym_int *value);
 void sym_z3_close(sym_z3_solver *to);
 
 /* Decides a problem with products or BITANDs by adding linear lemmas that its linear models violate. */
-sym_answer sym_refine(sym_ctx *ctx, const sym_problem *problem, unsigned steps, int rounds, sym_int *values);
+typedef struct {
+    bool with_z3;   /* In place of our own solver. */
+    unsigned steps; /* For each check, in that solver's units. */
+    int rounds;
+} sym_refining;
+sym_answer sym_refine(sym_ctx *ctx, const sym_problem *problem, sym_refining how, sym_int *values);
+
+/* A problem with its products and BITANDs taken for variables, in one of the two solvers. */
+typedef struct {
+    const sym_problem *problem;
+    sym_refining how;
+    sym_linear_solver *own;
+    sym_z3_solver *z3;
+} sym_relaxation;
 
 /* The lemmas so far, and the linear model that the next ones have to exclude. */
 typedef struct {
     sym_ctx *ctx;
-    sym_z3_solver *solver;
+    sym_relaxation solver;
     sym_refs compared; /* Terms with products whose signs matter. */
     sym_refs pending;  /* Lemmas wait until the model has been read in full. */
     tirx_map stated, values;
     tirx_arena arena;
     size_t added;
+    bool counts_carries; /* Lemmas also compare a product with twice its stride. */
 } sym_refinement;
 /* The value of a pure term in that model, in which a product need not be the product of its factors. */
 sym_int sym_linear_value(sym_refinement *state, sym_ref term);

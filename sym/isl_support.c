@@ -1,4 +1,3 @@
-/* Starting isl, and passing numbers to and from it. */
 #include "isl_support.h"
 
 #include <isl/options.h>

@@ -1,4 +1,4 @@
-/* What the two users of isl share. */
+/* Starting isl, and passing numbers to and from it. */
 #ifndef SYM_ISL_SUPPORT_H
 #define SYM_ISL_SUPPORT_H
 

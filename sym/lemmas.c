@@ -92,10 +92,16 @@ static int refine_product(sym_refinement *state, sym_ref stride, sym_ref times)
         if (!added && !sym_is_const(rest) && sym_mul(ctx, rest, factors.items[i]) == times)
             added += refine_product(state, sym_mul(ctx, stride, factors.items[i]), primitive(ctx, rest));
     }
-    if (!is_violated(state, stride, times))
+    if (is_violated(state, stride, times)) {
+        add_trichotomy(state, stride, times);
+        add_distinct(&state->compared, times);
+        return added + 1;
+    }
+    /* A carry into the next row is a difference of one stride exactly. */
+    sym_ref beyond = sym_offset(ctx, times, sym_linear_value(state, times) < 0 ? 1 : -1);
+    if (!state->counts_carries || !is_violated(state, stride, beyond))
         return added;
-    add_trichotomy(state, stride, times);
-    add_distinct(&state->compared, times);
+    add_trichotomy(state, stride, beyond);
     return added + 1;
 }
 

@@ -42,11 +42,17 @@ sym_int sym_exact_mul(sym_ctx *ctx, sym_int a, sym_int b)
     return exact(ctx, sym_bound_mul(a, b));
 }
 
+/* Dividing in 64 bits is several times faster. */
+static bool are_short(sym_int a, sym_int b)
+{
+    return a == (int64_t)a && a != INT64_MIN && b == (int64_t)b;
+}
+
 sym_int sym_floor_div(sym_int a, sym_int b)
 {
     if (b == 0)
         return 0;
-    sym_int quotient = a / b;
+    sym_int quotient = are_short(a, b) ? (int64_t)a / (int64_t)b : a / b;
     return quotient - (quotient * b != a && (a < 0) != (b < 0));
 }
 
@@ -58,7 +64,7 @@ sym_int sym_floor_mod(sym_int a, sym_int b)
 sym_int sym_gcd(sym_int a, sym_int b)
 {
     while (b != 0) {
-        sym_int rest = a % b;
+        sym_int rest = are_short(a, b) ? (int64_t)a % (int64_t)b : a % b;
         a = b;
         b = rest;
     }

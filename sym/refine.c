@@ -7,6 +7,49 @@
 
 #include <stdlib.h>
 
+static void add_formulas(const sym_relaxation *solver, const sym_refs *formulas)
+{
+    TIRX_EACH (i, *formulas) {
+        if (solver->own)
+            sym_linear_add(solver->own, formulas->items[i]);
+        else
+            sym_z3_add(solver->z3, formulas->items[i]);
+    }
+}
+
+static sym_relaxation relax(sym_ctx *ctx, const sym_problem *problem, sym_refining how)
+{
+    if (how.with_z3)
+        return (sym_relaxation){problem, how, .z3 = sym_z3_open(ctx, SYM_Z3_LINEAR, problem, how.steps)};
+    sym_relaxation solver = {problem, how, .own = sym_linear_open(ctx)};
+    add_formulas(&solver, &problem->formulas);
+    return solver;
+}
+
+static bool read_value(const sym_relaxation *solver, sym_ref atom, sym_int *value)
+{
+    return solver->own ? sym_linear_value_of(solver->own, atom, value) : sym_z3_value(solver->z3, atom, value);
+}
+
+static sym_answer check(const sym_relaxation *solver, sym_int *values)
+{
+    if (solver->z3)
+        return sym_z3_check(solver->z3, values);
+    sym_answer answer = sym_linear_check(solver->own, solver->how.steps);
+    for (size_t i = 0; answer == SYM_SAT && i < solver->problem->variables.count; i++)
+        if (!read_value(solver, solver->problem->variables.items[i], &values[i]))
+            values[i] = sym_default_value(solver->problem->variables.items[i]);
+    return answer;
+}
+
+static void close_relaxation(const sym_relaxation *solver)
+{
+    if (solver->own)
+        sym_linear_close(solver->own);
+    else
+        sym_z3_close(solver->z3);
+}
+
 sym_int sym_linear_value(sym_refinement *state, sym_ref term)
 {
     const sym_int *known = tirx_map_get(&state->values, term);
@@ -14,7 +57,7 @@ sym_int sym_linear_value(sym_refinement *state, sym_ref term)
         return *known;
     sym_int *args = TIRX_ARENA_NEW(&state->arena, sym_int, term->count + 1);
     sym_int *value = &args[term->count];
-    if (term->kind == SYM_SUM || !sym_z3_value(state->solver, term, value)) {
+    if (term->kind == SYM_SUM || !read_value(&state->solver, term, value)) {
         for (size_t i = 0; i < term->count; i++)
             args[i] = sym_linear_value(state, term->args[i]);
         *value = sym_compute(term, args);
@@ -53,7 +96,7 @@ static void find_compared(sym_refinement *state, const sym_problem *problem)
  * may be absurdly large or zero, so `preferred`, unless it is 0, is tried in their place. The operands of a
  * BITAND are fixed too. */
 static bool solve_with_fixed_strides(sym_refinement *state, const sym_problem *problem, sym_int preferred,
-                                     unsigned steps, sym_int *values)
+                                     sym_int *values)
 {
     sym_ctx *ctx = state->ctx;
     sym_refs strides = {0};
@@ -95,11 +138,11 @@ static bool solve_with_fixed_strides(sym_refinement *state, const sym_problem *p
     for (size_t i = 0; is_small && i < problem->formulas.count; i++)
         TIRX_PUSH(fixed.formulas, sym_substitute(ctx, problem->formulas.items[i],
                                                  (sym_binding){strides.items, constants.items, strides.count}));
-    sym_answer answer = is_small ? sym_isl_solve(ctx, &fixed, values) : SYM_UNSAT;
-    if (answer == SYM_UNKNOWN) {
-        sym_z3_solver *solver = sym_z3_open(ctx, SYM_Z3_LINEAR, &fixed, steps);
-        answer = sym_z3_check(solver, values);
-        sym_z3_close(solver);
+    sym_answer answer = SYM_UNKNOWN;
+    if (is_small) {
+        sym_relaxation solver = relax(ctx, &fixed, state->solver.how);
+        answer = check(&solver, values);
+        close_relaxation(&solver);
     }
     free(strides.items);
     free(constants.items);
@@ -109,8 +152,9 @@ static bool solve_with_fixed_strides(sym_refinement *state, const sym_problem *p
 
 static void add_lemmas(sym_refinement *state, const sym_problem *problem, int round)
 {
-    enum { FIRST_SCALING_ROUND = 4, FIRST_TANGENT_ROUND = 10 };
+    enum { FIRST_SCALING_ROUND = 4, FIRST_CARRY_ROUND = 6, FIRST_TANGENT_ROUND = 10 };
     state->added = 0;
+    state->counts_carries = round >= FIRST_CARRY_ROUND;
     sym_add_stride_lemmas(state);
     if (!state->added || round >= FIRST_SCALING_ROUND)
         sym_add_scaled_constraints(state, problem);
@@ -122,27 +166,26 @@ static void add_lemmas(sym_refinement *state, const sym_problem *problem, int ro
         sym_add_bitand_lemmas(state, &problem->bitands, i);
 }
 
-sym_answer sym_refine(sym_ctx *ctx, const sym_problem *problem, unsigned steps, int rounds, sym_int *values)
+sym_answer sym_refine(sym_ctx *ctx, const sym_problem *problem, sym_refining how, sym_int *values)
 {
     enum { ROUNDS_PER_ATTEMPT = 3 };
-    sym_refinement state = {.ctx = ctx, .solver = sym_z3_open(ctx, SYM_Z3_LINEAR, problem, steps)};
+    sym_refinement state = {.ctx = ctx, .solver = relax(ctx, problem, how)};
     find_compared(&state, problem);
-    sym_answer answer = sym_z3_check(state.solver, values);
+    sym_answer answer = check(&state.solver, values);
     for (int round = 0; answer == SYM_SAT && !sym_is_model(problem, values); round++) {
         tirx_map_free(&state.values);
         tirx_arena_free(&state.arena);
         add_lemmas(&state, problem, round);
         bool is_attempt = !state.added || round % ROUNDS_PER_ATTEMPT == ROUNDS_PER_ATTEMPT - 1;
-        if (is_attempt && (solve_with_fixed_strides(&state, problem, 0, steps, values) ||
+        if (is_attempt && (solve_with_fixed_strides(&state, problem, 0, values) ||
                            (round < 3 * ROUNDS_PER_ATTEMPT &&
-                            solve_with_fixed_strides(&state, problem, round / ROUNDS_PER_ATTEMPT + 1, steps, values))))
+                            solve_with_fixed_strides(&state, problem, round / ROUNDS_PER_ATTEMPT + 1, values))))
             break;
-        TIRX_EACH (i, state.pending)
-            sym_z3_add(state.solver, state.pending.items[i]);
+        add_formulas(&state.solver, &state.pending);
         state.pending.count = 0;
-        answer = round < rounds && state.added ? sym_z3_check(state.solver, values) : SYM_UNKNOWN;
+        answer = round < how.rounds && state.added ? check(&state.solver, values) : SYM_UNKNOWN;
     }
-    sym_z3_close(state.solver);
+    close_relaxation(&state.solver);
     free(state.compared.items);
     free(state.pending.items);
     tirx_map_free(&state.stated);

@@ -3,14 +3,14 @@
 
 #include <stdlib.h>
 
-/* Steps are Z3's own resource units. A theory with none is not tried. */
+/* Steps are each solver's own units. A theory with none is not tried. */
 static const struct {
-    unsigned linear_steps, nonlinear_steps, bit_steps;
+    unsigned own_steps, linear_steps, nonlinear_steps, bit_steps;
     int refinements, extensions;
 } budgets[] = {
-    [SYM_GLANCE] = {20000, 0, 0, 10, 2},
-    [SYM_QUICK] = {50000, 20000, 0, 20, 12},
-    [SYM_THOROUGH] = {1500000, 300000, 8000000, 80, 16},
+    [SYM_GLANCE] = {300000, 20000, 0, 0, 10, 2},
+    [SYM_QUICK] = {1000000, 50000, 20000, 0, 20, 12},
+    [SYM_THOROUGH] = {5000000, 1500000, 300000, 8000000, 80, 16},
 };
 
 void sym_assume(sym_ctx *ctx, sym_ref fact)
@@ -56,9 +56,10 @@ static sym_answer ask_z3(sym_ctx *ctx, sym_z3_theory theory, const sym_problem *
 static sym_answer decide(sym_ctx *ctx, const sym_problem *problem, sym_effort effort, sym_int *values)
 {
     enum { FEW_APPLICATIONS = 8 };
-    sym_answer answer = checked(problem, values, sym_isl_solve(ctx, problem, values));
+    int rounds = budgets[effort].refinements;
+    sym_answer answer = sym_refine(ctx, problem, (sym_refining){false, budgets[effort].own_steps, rounds}, values);
     if (answer == SYM_UNKNOWN)
-        answer = sym_refine(ctx, problem, budgets[effort].linear_steps, budgets[effort].refinements, values);
+        answer = sym_refine(ctx, problem, (sym_refining){true, budgets[effort].linear_steps, rounds}, values);
     if (answer == SYM_UNKNOWN && budgets[effort].nonlinear_steps && problem->products.count)
         answer = ask_z3(ctx, SYM_Z3_NONLINEAR, problem, budgets[effort].nonlinear_steps, values);
     if (answer == SYM_UNKNOWN && budgets[effort].bit_steps &&

@@ -1,4 +1,4 @@
-/* Putting a question to isl and Z3. It starts from terms, whose operators it gives their exact meaning. */
+/* Putting a question to the solvers. It starts from terms, whose operators it gives their exact meaning. */
 #include "sym/solve.h"
 
 #include "internal.h"

@@ -31,7 +31,7 @@ const tirx_node *sym_simplify(sym_analyzer *analyzer, const tirx_node *expr);
 
 typedef enum {
     SYM_BY_BOUNDS, /* What the simplifier sees: microseconds. */
-    SYM_BY_SOLVER, /* Failing that, isl and then Z3, within a fixed number of steps: milliseconds. */
+    SYM_BY_SOLVER, /* Failing that, the solvers, within a fixed number of steps: milliseconds. */
 } sym_strength;
 
 /* True is a proof, and false says nothing. Loads are taken to happen at one moment. */
