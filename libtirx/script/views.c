@@ -1,5 +1,6 @@
 /* Views of a tensor's bytes: `view`, `permute`, `rearrange` and `sub`. Each binds a `decl_tensor` over the same
- * pointer, with a layout that carries the strides and the offset. */
+ * pointer, with a layout that carries the strides and the offset. That has the very iterators that the reference gives
+ * it, where tirx_layout_group and its like would give other, equivalent ones. */
 #include "layout.h"
 
 /* A layout whose iterators are grouped by axis: those of axis `i` run from `starts[i]` to `starts[i + 1]`. */
