@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from commands import opt
-from comparing import KERNELS, compare, equiv
+from comparing import KERNELS, compare, equiv, share_symbols
 
 SCALE = (KERNELS / "scale.py").read_text(encoding="utf-8")
 
@@ -111,17 +111,11 @@ def with_extents(first, second, *extents):
 def test_a_shared_parameter_fits_only_if_its_symbols_keep_their_values(symbols, is_taken, tmp_path):
     (tmp_path / "pair.py").write_text(with_extents(*symbols, *["T.Select(m < n, 2, 1)"] * 2))
     document = json.loads(opt(tmp_path / "pair.py", "--emit", "json").stdout)
-    nodes = document["nodes"]
-    before, after = (node for node in nodes if node["@kind"] == "tirx.Function")
-    shared = {after["params"][2]: before["params"][2]}
-    for name in "mn":
-        first, *others = (i for i, node in enumerate(nodes) if node["@kind"] == "ir.Var" and node["name"] == name)
-        shared |= dict.fromkeys(others, first)
-    for node in nodes:
-        for field in node.keys() & {"params", "shape"}:
-            node[field] = [shared.get(item, item) for item in node[field]]
+    before, after = share_symbols(document["nodes"])
+    after["params"][2] = before["params"][2]
+    for node in document["nodes"]:
         if "dest" in node:
-            node["dest"] = shared.get(node["dest"], node["dest"])
+            node["dest"] = before["params"][2]
     (tmp_path / "pair.json").write_text(json.dumps(document))
     done = equiv("pair.json::before", "pair.json::after", cwd=tmp_path)
     assert (done.returncode == 0) == is_taken

@@ -20,6 +20,17 @@ def compare(*arguments, **options):
     return done.returncode, json.loads(done.stdout)
 
 
+def share_symbols(nodes):
+    """Gives the shapes in the JSON form one variable for each of `m` and `n`. Returns the functions."""
+    first = {}
+    for i, node in enumerate(nodes):
+        if node["@kind"] == "ir.Var" and node["name"] in ("m", "n"):
+            first.setdefault(node["name"], i)
+        if "shape" in node:
+            node["shape"] = [first.get(nodes[extent].get("name"), extent) for extent in node["shape"]]
+    return [node for node in nodes if node["@kind"] == "tirx.Function"]
+
+
 def marks(name):
     """The comment above each pair of a file, by the pair's name."""
     source = (KERNELS / name).read_text(encoding="utf-8")

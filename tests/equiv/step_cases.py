@@ -34,6 +34,23 @@ class Case:
 
 
 CASES = {
+    "lifetimes": Case(
+        "Y: Block",
+        """
+    address: T.uint64 = 0
+    cell = T.alloc_local((1,), T.int32)
+    cell[0] = 7
+    address = T.reinterpret(cell.data, ty="uint64")
+    seen = T.decl_tensor(T.reinterpret(address, ty=T.Ptr(T.int32)), ty_args=[T.Tensor((1,), T.int32)])
+    Y[0] = seen[0]""",
+        right={"in_a_block": ("\n    ", "\n        ", "    address: T", "for i in range(1):\n        address: T")},
+        unsafe={
+            "after_its_block": (
+                *("    cell", "        cell", "    address =", "        address ="),
+                *("= 0\n", "= 0\n    for i in range(1):\n"),
+            )
+        },
+    ),
     "division": Case(
         "X: Ints, Y: Ints, d: T.int32",
         """

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from comparing import share_symbols
 from step_cases import CASES, Case
 
 CLI = Path(os.environ["TIRX_BUILD"]) / "cli"
@@ -47,6 +48,20 @@ def test_wrong_edit_is_refuted(reports, name):
 @pytest.mark.parametrize("name", edits("unsafe"))
 def test_unsafe_edit_is_not_proved(reports, name):
     assert reports[name]["verdict"] in ("different", "unknown")
+
+
+def test_a_shared_precondition_is_about_the_symbols_of_its_own_side(tmp_path):
+    script, stored = tmp_path / "pair.py", tmp_path / "pair.json"
+    case = Case("X: Ints, Y: T.Tensor((m,), T.int32)", "\n    # tirx: assume m < n\n    X[0] = Y[0]")
+    script.write_text(case.script(("X: Ints, Y: T.Tensor((m,), T.int32)", "X: T.Tensor((m,), T.int32), Y: Ints")))
+    subprocess.run([CLI / "tirx-opt", script, "-o", stored], check=True, timeout=HANG_SECONDS)
+    document = json.loads(stored.read_text())
+    before, after = share_symbols(document["nodes"])
+    after["preconditions"] = before["preconditions"]
+    stored.write_text(json.dumps(document))
+    command = [CLI / "tirx-equiv", "--format", "json", f"{stored}::before", f"{stored}::after"]
+    output = json.loads(subprocess.run(command, capture_output=True, text=True, timeout=HANG_SECONDS).stdout)
+    assert [report["verdict"] for report in output["kernels"]] == ["different"]
 
 
 def test_early_return_is_not_taken_for_the_final_one_that_shares_its_node(tmp_path):

@@ -20,6 +20,7 @@ static st_value access_root(st_machine *m, const tirx_node *node, st_root *root,
         st_require(m, node, is_within, "is accessed within its storage", root->name);
     if (m->side == EQ_BEFORE && offset->high > root->most_bytes - bytes)
         st_learn(m, sym_le(ctx, offset, sym_const(ctx, root->most_bytes - bytes)), false);
+    st_require_alive(m, node, root);
     st_require(m, node, root->is_there, "is neither null nor empty", root->name);
     st_require_aligned_in(m, node, root, offset, alignment_of(bytes));
     const tirx_dtype scalar = tirx_dtype_with_lanes(dtype, 1);

@@ -88,6 +88,7 @@ static void describe(st_machine *m, const st_operand *operand, st_meeting *event
         TIRX_ARENA_PUSH(m->arena, event->roots, place->root);
         TIRX_ARENA_PUSH(m->arena, event->operands, st_flag(m, place->when));
         TIRX_ARENA_PUSH(m->arena, event->operands, place->offset);
+        st_require_alive(m, event->node, place->root);
         st_note_escape(m, event->node, place->root);
         if (operand->is_written)
             st_add_root(m, written, place->root);

@@ -2,6 +2,7 @@
 #include "step.h"
 
 #include "tirx/equal.h"
+#include "tirx/private/query.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -143,11 +144,48 @@ static const tirx_node *stating(tirx_builder *builder, const tirx_function *func
     return tirx_keep(&builder->pool, tirx_node_new(TIRX_FUNCTION, &alone));
 }
 
+/* Whether `var` gets its value from the same place among the arguments of both. */
+static bool is_bound_alike(const tirx_function *own, const tirx_function *other, const tirx_node *var)
+{
+    bool has_same_types = true;
+    TIRX_EACH (i, own->params) {
+        const tirx_node *param = own->params.items[i], *theirs = other->params.items[i];
+        const tirx_tensor_type *type = tirx_as_tensor_type(param->type), *like = tirx_as_tensor_type(theirs->type);
+        if (param == var)
+            return theirs == var;
+        for (size_t axis = 0; type && like && axis < type->shape.count && axis < like->shape.count; axis++)
+            if (type->shape.items[axis] == var && like->shape.items[axis] == var)
+                return true;
+        has_same_types &= !tirx_mentions(param->type, var) || tirx_same_tree(param->type, theirs->type);
+    }
+    return has_same_types;
+}
+
+typedef struct {
+    const tirx_function *own, *other;
+    bool holds;
+} likeness;
+
+static bool check_binding(const tirx_node *node, void *data)
+{
+    likeness *l = data;
+    l->holds = l->holds && (node->kind != TIRX_VAR || is_bound_alike(l->own, l->other, node));
+    return l->holds;
+}
+
+static bool means_the_same(const tirx_function *own, const tirx_function *other, const tirx_node *precondition)
+{
+    likeness l = {own, other, true};
+    tirx_walk(precondition, check_binding, &l);
+    return l.holds;
+}
+
 static bool is_also_stated(st_machine *m, const tirx_function *other, const tirx_node *precondition)
 {
     const tirx_node *own = stating(m->builder, m->frame->function, precondition);
     TIRX_EACH (i, other->preconditions)
-        if (other->preconditions.items[i] == precondition ||
+        if ((other->preconditions.items[i] == precondition &&
+             means_the_same(m->frame->function, other, precondition)) ||
             tirx_structural_equal(stating(m->builder, other, other->preconditions.items[i]), own, false))
             return true;
     return false;

@@ -114,12 +114,20 @@ st_value st_allocate(st_machine *m, const tirx_bind *bind)
         st_declare_shared(m, node, root, bytes);
     else
         root = st_root_new(m, tirx_as_var(bind->var)->name, bind->var, bytes, type->alignment);
+    if (!root->is_shared)
+        TIRX_ARENA_PUSH(m->arena, m->allocated, root);
     root->is_there = st_has_storage(m, tensor.view);
     if (is_tenant)
         st_move_in(m, node, root, place);
     tensor.pointer = st_pointer_to(m, root, tensor.view->base).pointer;
     tensor.is_whole = root->bytes == bytes;
     return tensor;
+}
+
+void st_require_alive(st_machine *m, const tirx_node *node, const st_root *root)
+{
+    if (root->has_ended && !st_is_over(m))
+        st_fail(m, node, NULL, "using `%s` after the block that allocates it is not modelled", root->name);
 }
 
 /* BEFORE's root may lie wherever AFTER's does, if that is as aligned. */

@@ -84,6 +84,15 @@ static void jump(st_machine *m, const tirx_node *stmt)
     m->jumps++;
 }
 
+static void execute_block(st_machine *m, tirx_nodes stmts)
+{
+    size_t outside = m->allocated.count;
+    TIRX_EACH (i, stmts)
+        st_execute(m, stmts.items[i]);
+    while (m->allocated.count > outside)
+        m->allocated.items[--m->allocated.count]->has_ended = true;
+}
+
 typedef struct {
     st_machine *m;
     const tirx_node *stmt;
@@ -97,8 +106,7 @@ static void execute(void *data)
     m->has_begun |= stmt->kind != TIRX_SEQ && stmt->kind != TIRX_ASSERT && stmt->kind != TIRX_BIND;
     switch (stmt->kind) {
     case TIRX_SEQ:
-        TIRX_EACH (i, tirx_as_seq(stmt)->seq)
-            st_execute(m, tirx_as_seq(stmt)->seq.items[i]);
+        execute_block(m, tirx_as_seq(stmt)->seq);
         break;
     case TIRX_BIND:
         execute_bind(m, tirx_as_bind(stmt));

@@ -89,6 +89,7 @@ typedef struct st_root {
     bool is_visible;        /* The caller sees it. */
     bool is_defined;        /* Like all its versions. */
     bool is_shared, is_used;
+    bool has_ended; /* The block that allocated it has been left. */
     TIRX_VEC(st_declaration) declarations;
     struct st_tenancy *tenancy; /* If it is a part of a pool, or a pool. */
 } st_root;
@@ -244,6 +245,7 @@ typedef struct {
     const pv_launch *launch;
     sym_ref static_bytes, dynamic_bytes; /* Of its shared memory. */
     st_roots *loaded;                    /* If not NULL, gets each root that is read. */
+    st_roots allocated;                  /* In the blocks that are open, apart from shared memory. */
     st_roots contended;                  /* Those with contenders. */
     tirx_map shared;                     /* Of the launch, by variable. */
     tirx_map counts;                     /* Of allocations, by name. */
@@ -423,6 +425,8 @@ st_value st_view(st_machine *m, const tirx_node *node, st_value pointer, const t
 /* An empty tensor has no storage, whatever its layout spans. */
 sym_ref st_has_storage(st_machine *m, const pv_view *view);
 st_value st_allocate(st_machine *m, const tirx_bind *bind);
+/* Ends the attempt if a pointer has outlived `root`. */
+void st_require_alive(st_machine *m, const tirx_node *node, const st_root *root);
 void st_require_aligned_in(st_machine *m, const tirx_node *node, st_root *root, sym_ref offset, int alignment);
 void st_require_aligned(st_machine *m, const tirx_node *node, st_value pointer, int alignment);
 sym_ref st_address(st_machine *m, const tirx_node *node, st_value pointer, bool in_shared_window);
