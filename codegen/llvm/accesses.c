@@ -111,6 +111,24 @@ static LLVMValueRef emit_mask(host_emitter *e, const tirx_node *mask, const plac
     return as_vector(e, mask ? host_expression(e, mask) : host_integer(e, dtype, 1), at);
 }
 
+/* `args` leaves out the alignment. Up to LLVM 21 that follows the address, and since then it is an attribute of it. */
+static LLVMValueRef call_masked(host_emitter *e, const char *name, LLVMValueRef data, const place *at, host_values args)
+{
+    LLVMValueRef function = host_declare_intrinsic(e, name, HOST_VALUES(data, at->address)), all[4];
+    bool takes_alignment = LLVMCountParams(function) > args.count;
+    unsigned count = 0, address_number = 0;
+    TIRX_EACH (i, args) {
+        all[count++] = args.items[i];
+        address_number = args.items[i] == at->address ? count : address_number;
+        if (args.items[i] == at->address && takes_alignment)
+            all[count++] = host_integer(e, TIRX_DTYPE(INT, 32), at->alignment);
+    }
+    LLVMValueRef call = host_call(e, function, (host_values){all, count});
+    if (!takes_alignment)
+        LLVMAddCallSiteAttribute(call, address_number, host_attribute(e, "align", at->alignment));
+    return call;
+}
+
 LLVMValueRef host_load(host_emitter *e, const tirx_node *node, const tirx_node *tensor, tirx_nodes indices,
                        const tirx_node *mask)
 {
@@ -121,10 +139,8 @@ LLVMValueRef host_load(host_emitter *e, const tirx_node *node, const tirx_node *
     LLVMValueRef value = NULL;
     if (mask || at.is_scattered) {
         LLVMValueRef zeros = as_vector(e, LLVMConstNull(type), &at);
-        value = host_intrinsic(e, at.is_scattered ? "llvm.masked.gather" : "llvm.masked.load",
-                               HOST_VALUES(zeros, at.address),
-                               HOST_VALUES(at.address, host_integer(e, TIRX_DTYPE(INT, 32), at.alignment),
-                                           emit_mask(e, mask, &at), zeros));
+        value = call_masked(e, at.is_scattered ? "llvm.masked.gather" : "llvm.masked.load", zeros, &at,
+                            HOST_VALUES(at.address, emit_mask(e, mask, &at), zeros));
         value = LLVMBuildBitCast(e->builder, value, type, "");
     } else {
         value = LLVMBuildLoad2(e->builder, type, at.address, "");
@@ -140,8 +156,8 @@ static void store_whole(host_emitter *e, const place *at, LLVMValueRef data)
 
 static void store_lanes(host_emitter *e, const place *at, LLVMValueRef data, LLVMValueRef mask)
 {
-    host_intrinsic(e, at->is_scattered ? "llvm.masked.scatter" : "llvm.masked.store", HOST_VALUES(data, at->address),
-                   HOST_VALUES(data, at->address, host_integer(e, TIRX_DTYPE(INT, 32), at->alignment), mask));
+    call_masked(e, at->is_scattered ? "llvm.masked.scatter" : "llvm.masked.store", data, at,
+                HOST_VALUES(data, at->address, mask));
 }
 
 /* Most masks only guard a tail, and on some processors a masked store takes many times as long as a plain one. */

@@ -92,6 +92,7 @@ LLVMValueRef host_call(host_emitter *e, LLVMValueRef function, host_values args)
 /* Calls a C function, whose signature is that of the call. */
 LLVMValueRef host_call_symbol(host_emitter *e, const char *name, LLVMTypeRef result, host_values args);
 /* `overloads` are values of the types that complete the intrinsic's name. */
+LLVMValueRef host_declare_intrinsic(host_emitter *e, const char *name, host_values overloads);
 LLVMValueRef host_intrinsic(host_emitter *e, const char *name, host_values overloads, host_values args);
 LLVMAttributeRef host_attribute(host_emitter *e, const char *name, uint64_t value);
 /* A pointer to a private copy of `contents`. */
@@ -212,5 +213,7 @@ LLVMTargetMachineRef host_new_machine(tirx_ctx *ctx, const char *cpu);
 /* Optimizes `module`, and appends it to `out`. */
 tirx_status host_finish(tirx_ctx *ctx, LLVMTargetMachineRef machine, LLVMModuleRef module, codegen_host_form form,
                         tirx_text *out);
+/* Works around a fault of LLVM, once it has optimized. */
+void host_widen_extremes(LLVMModuleRef module);
 
 #endif

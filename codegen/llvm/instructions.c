@@ -66,10 +66,15 @@ LLVMValueRef host_call_symbol(host_emitter *e, const char *name, LLVMTypeRef res
     return LLVMBuildCall2(e->builder, type, function, args.items, args.count, "");
 }
 
-LLVMValueRef host_intrinsic(host_emitter *e, const char *name, host_values overloads, host_values args)
+LLVMValueRef host_declare_intrinsic(host_emitter *e, const char *name, host_values overloads)
 {
     unsigned id = LLVMLookupIntrinsicID(name, strlen(name));
-    return host_call(e, LLVMGetIntrinsicDeclaration(e->output, id, types_of(e, overloads), overloads.count), args);
+    return LLVMGetIntrinsicDeclaration(e->output, id, types_of(e, overloads), overloads.count);
+}
+
+LLVMValueRef host_intrinsic(host_emitter *e, const char *name, host_values overloads, host_values args)
+{
+    return host_call(e, host_declare_intrinsic(e, name, overloads), args);
 }
 
 LLVMAttributeRef host_attribute(host_emitter *e, const char *name, uint64_t value)

@@ -110,6 +110,8 @@ static LLVMValueRef sine_or_cosine(host_emitter *e, const tirx_node *node, tirx_
                                    bool is_cosine)
 {
     const tirx_dtype wide = TIRX_DTYPE(FLOAT, 64);
+    /* An unused result may come of memory that was never written, and LLVM gives a branch on that no meaning. */
+    x = LLVMBuildFreeze(e->builder, x, "");
     LLVMValueRef result = x;
     for (int lane = 0; lane < dtype.lanes; lane++) {
         LLVMValueRef angle = host_cast(e, node, host_lane(e, x, lane), tirx_dtype_with_lanes(dtype, 1), wide);
