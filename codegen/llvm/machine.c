@@ -160,6 +160,7 @@ tirx_status host_finish(tirx_ctx *ctx, LLVMTargetMachineRef machine, LLVMModuleR
     LLVMDisposeMessage(message);
     if (optimize(ctx, machine, module))
         return ctx->status;
+    host_widen_extremes(module);
     if (form == CODEGEN_LLVM) {
         char *text = LLVMPrintModuleToString(module);
         tirx_text_append(out, text, strlen(text));

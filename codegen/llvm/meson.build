@@ -5,6 +5,7 @@ codegen_sources += files(
   'arithmetic.c',
   'atomics.c',
   'expressions.c',
+  'extremes.c',
   'functions.c',
   'inline_math.c',
   'instructions.c',
