@@ -15,13 +15,13 @@ from pathlib import Path
 from typing import Any
 
 from corpus_times import ROOT
-from hunt_kernels import random_kernel
 from reference_passes import reason_of, target_of
 from tvm_tirx import ir, target, tirx
 
-sys.path.insert(0, str(ROOT / "python"))
+sys.path[:0] = [str(ROOT / "python"), str(ROOT / "tests/passes")]
 
 import tirx_verify  # noqa: E402
+from random_kernels import Kernel, script_of  # noqa: E402
 
 # They are not in the pipeline before the packed ABI, so each gets the module as it is before the host and device split.
 FURTHER_PASSES = (
@@ -32,6 +32,11 @@ FURTHER_PASSES = (
     "PointerValueTypeRewrite",
     "LowerIntrin",
 )
+
+
+def random_kernel(seed: int) -> str:
+    """A script that defines `kernel`."""
+    return script_of([Kernel(seed, "kernel", has_calls=False)])
 
 
 @contextlib.contextmanager

@@ -95,7 +95,8 @@ static void run(job *j, const tirx_node *function, bool is_initial)
         if (contents.items[i].text)
             printf("%s\t%s\t%s\n", is_initial ? "before" : "after", contents.items[i].name, contents.items[i].text);
     TIRX_EACH (i, report.findings)
-        printf("finding\tline %d: %s\n", report.findings.items[i].primary.span.line, report.findings.items[i].message);
+        printf("finding\t%s: line %d: %s\n", tirx_rule_name(report.findings.items[i].rule),
+               report.findings.items[i].primary.span.line, report.findings.items[i].message);
     tirx_report_free(&report);
     free(contents.items);
 }

@@ -2,6 +2,7 @@
 
 import math
 import os
+import random
 import subprocess
 import tempfile
 from collections.abc import Iterable
@@ -39,6 +40,22 @@ def aligned(values, dtype=None) -> np.ndarray:
     return copy
 
 
+def awkward_values(dtype: str, shape: tuple[int, ...], rng: random.Random) -> np.ndarray:
+    if dtype == "bool":
+        pool = [False, True]
+    elif "int" in dtype:
+        info = np.iinfo(dtype)
+        pool = [info.min, info.min + 1, info.max, info.max - 1, info.max // 2 + 1, 0, 1, 2, 7, max(info.min, -1)]
+        pool += [rng.randint(info.min, info.max) >> rng.randrange(info.bits) for _ in range(20)]
+    else:
+        info = np.finfo(dtype)
+        pool = [0, np.inf, np.nan, info.max, info.smallest_normal, info.smallest_subnormal, 0.5, 1, 2.5, 128, 256]
+        pool += [2.0**bits for bits in (15, 31, 32, 63, 64) if 2.0**bits < float(info.max)]
+        pool += [rng.random() * 2.0 ** rng.randint(-6, 8) for _ in range(20)]
+        pool += [-value for value in pool]
+    return np.array(rng.choices(pool, k=math.prod(shape)), dtype).reshape(shape)
+
+
 @dataclass
 class Run:
     """A call of a kernel, and what the interpreter makes of it."""
@@ -53,6 +70,10 @@ class Run:
 
     def __str__(self) -> str:
         return f"{self.kernel} with { ({k: v for k, v in self.inputs.items() if not isinstance(v, np.ndarray)}) }"
+
+    @property
+    def rules(self) -> set[str]:
+        return {finding.split(":")[0] for finding in self.findings}
 
     def call(self, function) -> dict[str, np.ndarray]:
         arguments = {name: aligned(a) if isinstance(a, np.ndarray) else a for name, a in self.arguments.items()}

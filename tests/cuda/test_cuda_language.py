@@ -13,7 +13,7 @@ from answers import definitions
 from emulation import Call, Emulated, mismatch
 from libraries import Run, differences, interpret
 from scripts import KERNELS, PREAMBLE, has_nvrtc, need_nvrtc, run_nvcc, text_of, write_kernel
-from test_cpu_expressions import STORED, Writer, awkward_values
+from test_cpu_expressions import STORED, Writer, awkward_inputs
 from test_cpu_expressions import write_kernel as write_expressions
 
 SCRIPT = KERNELS / "language.py"
@@ -65,7 +65,7 @@ def test_assertions_traps_and_printing(tmp_path):
 
 def random_expressions(writer: Writer, dtype: str, count: int) -> list[str]:
     """`sigmoid` is left out, since the text computes it in several rounded steps."""
-    drawn = (writer.any(dtype, writer.rng.randint(1, 3)) for _ in range(10 * count))
+    drawn = (writer.any(dtype, writer.rng.randint(1, 3)).text for _ in range(10 * count))
     return [expression for expression in drawn if "sigmoid" not in expression][:count]
 
 
@@ -78,7 +78,7 @@ def test_random_expressions(seed, tmp_path):
     script.write_text(
         PREAMBLE + "".join(write_expressions(f"x{n}", rows[n], n).replace("):\n", launch, 1) for n in rows)
     )
-    inputs = {f"In_{dtype}": awkward_values(dtype, draw) for dtype in STORED}
+    inputs = awkward_inputs(draw)
     runs = interpret(Run(script, f"x{n}", inputs) for n in rows)
     outcomes = Emulated(script, tmp_path).call([Call((run.kernel,), run.arguments) for run in runs])
     for n, run, outcome in zip(rows, runs, outcomes, strict=True):
@@ -94,7 +94,7 @@ def test_random_expressions(seed, tmp_path):
 def test_every_cast(tmp_path):
     """Also through bfloat16, with integers at which rounding twice would show."""
     draw, types = random.Random(0), [*STORED, "bfloat16"]
-    inputs = {f"In_{dtype}": awkward_values(dtype, draw) for dtype in STORED}
+    inputs = awkward_inputs(draw)
     for dtype in ("int32", "uint32", "int64", "uint64", "float64"):
         power = 24 if "32" in dtype else 54 - 4 * (dtype == "float64")
         inputs[f"In_{dtype}"][0, :3] = [2**power + 2 ** (power - 8) + nudge for nudge in (-1, 0, 1)]

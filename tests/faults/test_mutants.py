@@ -10,7 +10,7 @@ import pytest
 from answers import KERNELS
 from mutants import Job, run_trials
 from pairs import PAIRS
-from random_kernels import random_script
+from random_kernels import Kernel, script_of
 
 ROUNDS = range(int(os.environ.get("TIRX_TEST_SCALE", "1")))
 RIGHT = [pair for pair in PAIRS if pair.is_right]
@@ -46,8 +46,9 @@ def test_mutants_of_lowered_corpus_kernels(number, tmp_path):
 @pytest.mark.parametrize("number", ROUNDS)
 def test_mutants_of_lowered_random_kernels(number, tmp_path):
     path = tmp_path / "kernels.py"
-    path.write_text(random_script(seeds(number, 3)))
+    kernels = [Kernel(seed) for seed in seeds(number, 3)]
+    path.write_text(script_of(kernels))
     check(
-        [Job(path, seeds(number, 1), f"seed_{seed}", "n=7,k=3,far=5", number > 0) for seed in seeds(number, 3)],
+        [Job(path, seeds(number, 1), kernel.name, "n=7,k=3,far=5", number > 0) for kernel in kernels],
         tmp_path,
     )

@@ -8,6 +8,7 @@ from pathlib import Path
 
 BUILD = Path(os.environ.get("TIRX_BUILD", Path(__file__).parents[2] / "build")).resolve()
 HANG_SECONDS = 1800
+EXIT_REFUTED, EXIT_UNKNOWN = 1, 3
 LINE = re.compile(r"^(proved|unchanged|trusted|unknown|refuted) +(\S+) +(\S+)", re.MULTILINE)
 
 
