@@ -41,10 +41,21 @@ static lane_target resolve(machine *m, const thread *t, const instruction *at, i
     return target;
 }
 
+static void report_flattening(machine *m, const thread *t, const instruction *at, int64_t element)
+{
+    draft *found = interp_draft(m, TIRX_RULE_INDEX_OVERFLOW, at, NULL);
+    if (!found)
+        return;
+    found->message = "the indices are flattened in 32 bits, which overflows: make one of them an int64";
+    found->primary = interp_now(m, t, "reaches element %" PRId64, element);
+}
+
 void interp_take_address(machine *m, thread *t, const instruction *at)
 {
     int bad_axis = 0;
     lane_target target = resolve(m, t, at, 0, &bad_axis);
+    if (at->access->narrow && !target.failure && bad_axis < 0 && target.element > INT32_MAX)
+        report_flattening(m, t, at, target.element);
     t->regs[at->out] = (value){.bits = (uint64_t)target.place.offset,
                                .taint = target.failure,
                                .root = target.place.root ? target.place.root->id : 0};
@@ -80,15 +91,6 @@ void interp_require_aligned(machine *m, const thread *t, const instruction *at)
                                        interp_name_of(source->var), at->b);
     found->primary = interp_now(m, t, "accesses byte %" PRId64 " of storage that is aligned to %" PRId64, where.offset,
                                 source->alignment);
-}
-
-static void report_flattening(machine *m, const thread *t, const instruction *at, int64_t element)
-{
-    draft *found = interp_draft(m, TIRX_RULE_INDEX_OVERFLOW, at, NULL);
-    if (!found)
-        return;
-    found->message = "the indices are flattened in 32 bits, which overflows: make one of them an int64";
-    found->primary = interp_now(m, t, "reaches element %" PRId64, element);
 }
 
 static lane_target find_target(machine *m, const thread *t, const instruction *at, int lane)
@@ -243,8 +245,11 @@ static void skip_lane(thread *t, const instruction *at, const lane_target *targe
 /* An atomic may be what a thread waits with, and what orders it after another. */
 static void note_atomic(machine *m, thread *t, const instruction *at, place where)
 {
-    if (at->loop && at->loop->polls)
+    /* A loop that draws tickets, or retries a swap, gets somewhere without the others. */
+    bool is_in_vain = t->poll.time && t->poll.position == t->position && t->poll.changes == m->changes;
+    if (at->loop && at->loop->polls && (at->variant == TIRX_OP_ATOMIC_LOAD || is_in_vain))
         interp_locate(m, t, &t->last_wait);
+    t->poll.changes = m->changes;
     t->poll.position = t->position;
     t->poll.time = m->time;
     t->poll.where = where;

@@ -155,8 +155,11 @@ static bool check_launch(machine *m)
             interp_report_launch(m, NULL, "a cluster of %" PRId64 " does not divide the %" PRId64 " blocks along %c",
                                  cluster, run->values[LAUNCH_GRID + axis], 'x' + axis);
     }
-    interp_check_shared_bytes(m, run->values[LAUNCH_DYNAMIC_BYTES]);
     int64_t together = volume_of(run->values + LAUNCH_CLUSTER);
+    if (together > TIRX_CUDA_MAX_CLUSTER_BLOCKS)
+        interp_report_launch(m, NULL, "a cluster has %" PRId64 " blocks, and the limit is %d", together,
+                             TIRX_CUDA_MAX_CLUSTER_BLOCKS);
+    interp_check_shared_bytes(m, run->values[LAUNCH_DYNAMIC_BYTES]);
     if (run->at->launch->syncs_grid && run->values[LAUNCH_COOPERATIVE])
         together = volume_of(run->values + LAUNCH_GRID);
     if (interp_multiply_add(together, threads, 0) > MAX_RESIDENT_THREADS)

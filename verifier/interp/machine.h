@@ -118,7 +118,7 @@ typedef struct {
     instance last_sync, last_wait; /* The latest barrier or collective, and wait or spin. Position -1 is none. */
     struct {
         int position;
-        uint64_t time;
+        uint64_t time, changes;
         place where;
     } poll; /* Its latest atomic or failed test. */
 } thread;

@@ -69,6 +69,7 @@ enum {
     TIRX_CUDA_MAX_STATIC_SHARED_BYTES = 48 * 1024,
     TIRX_CUDA_MAX_BLOCK_REGISTERS = 64 * 1024,
     TIRX_CUDA_MAX_THREAD_REGISTERS = 255,
+    TIRX_CUDA_MAX_CLUSTER_BLOCKS = 16, /* More than 8 only where the host allows it. */
 };
 
 typedef enum {

@@ -88,3 +88,17 @@ def last_block(Parts: T.Tensor((3, 2), T.int32), Y: T.Tensor((3,), T.int32), bef
         if after > 0:
             T.cuda.thread_fence()
         Y[1 + t] = Parts[0, t] + Parts[2, t]
+
+
+# Lanes that draw tickets on their way to the exit wait for nobody, so the shuffle can do without them.
+# run --set step=1 -> finished
+# run --set step=0 -> barrier-divergence
+@T.function
+def tickets_are_no_spin(Y: T.Tensor((1,), T.int32), step: T.int32):
+    T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=2))
+    tries: T.int32 = 0
+    if T.cuda.lane_id() == 0:
+        x = T.cuda.__shfl_sync(T.uint32(3), tries, 0, 32)  # [barrier-divergence]
+    else:
+        while T.cuda.atomic_add(Y.ptr_to([0]), step) + tries < 10:
+            tries += 1

@@ -88,3 +88,61 @@ class Recursive:
     def run(X: T.Tensor((8,), T.float32), Y: T.Tensor((1,), T.float32)):
         T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=1))
         Y[0] = Recursive.total(X.data, 0, 8)  # miss a: 0, 8 => 1, 8
+
+
+@T.ir_module
+class AddressOutlivesItsScope:
+    @T.function(private=True)
+    def address(p: T.Ptr(T.int32, "shared")) -> T.uint64:
+        s = T.alloc_shared((4,), T.int32)
+        return T.reinterpret(p, ty="uint64")  # miss a: (p, => (s.data,
+
+    @T.function
+    def run(B: T.Tensor((4,), T.int32)):
+        T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=1))
+        own = T.alloc_shared((4,), T.int32)
+        p = T.reinterpret(AddressOutlivesItsScope.address(own.data), ty=T.Ptr(T.int32, "shared"))  # unknown a: [unsupported]
+        w = T.decl_tensor(p, ty_args=[T.Tensor((4,), T.int32, scope="shared")])
+        w[0] = 0
+        for i in range(100):
+            B[w[0]] = 1
+            w[0] = 3  # miss a: 3 => 9
+
+
+@T.ir_module
+class RecursionSharesMemory:
+    @T.function(private=True)
+    def step(p: T.Ptr(T.int32), depth: T.int32):
+        s = T.alloc_local((40,), T.int32)  # miss a: local => shared  # unknown a: [unsupported]
+        B = T.decl_tensor(p, ty_args=[T.Tensor((4,), T.int32)])
+        s[0] = 9 * depth
+        if depth == 0:
+            for i in range(100):
+                B[s[0]] = 1
+                RecursionSharesMemory.step(p, 1)
+
+    @T.function
+    def run(B: T.Tensor((4,), T.int32)):
+        T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=1))
+        RecursionSharesMemory.step(B.data, 0)
+
+
+@T.ir_module
+class OneArgumentIsOptional:
+    @T.function(private=True)
+    def clear(p: T.Ptr(T.int32)):
+        cells = T.decl_tensor(p, ty_args=[T.Tensor((1,), T.int32)])
+        cells[0] = 0  # error a: [out-of-bounds]
+
+    @T.function
+    def run(A: T.Tensor((4,), T.int32), B: T.Tensor((4,), T.int32)):
+        if not T.isnullptr(A.data):  # miss a: not T => T
+            OneArgumentIsOptional.clear(A.data)
+        OneArgumentIsOptional.clear(B.data)
+
+
+@T.function
+def fallback_is_not_null(A: T.Tensor((4,), T.int32), B: T.Tensor((4,), T.int32)):
+    p = T.if_then_else(T.isnullptr(A.data), B.data, A.data)  # miss a: B.data, A.data => A.data, B.data
+    cells = T.decl_tensor(p, ty_args=[T.Tensor((1,), T.int32)])
+    cells[0] = 0  # error a: [out-of-bounds]

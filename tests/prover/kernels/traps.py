@@ -297,3 +297,86 @@ def lanes_choose_different_pointers(A: T.Tensor((32,), T.int32), B: T.Tensor((32
 def tests_its_address_for_null(X: T.Tensor((4,), T.int32)):
     if T.reinterpret(X.data, ty="uint64") == T.uint64(0):
         X[0] = 1  # error: [out-of-bounds]
+
+
+# A thread may be many iterations ahead of another, since the store in the loop resets no counter.
+@T.function
+def tickets_of_two_iterations_mix(Y: T.Tensor((32,), T.int32)):
+    T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=32))
+    t = T.cuda.thread_idx("x")
+    s = T.alloc_shared((32,), T.int32)
+    s[t] = 0
+    T.cuda.cta_sync()
+    for i in range(100):
+        s[t] = 0  # miss a: => pass
+        T.cuda.cta_sync()  # miss a: => pass
+        ticket = T.cuda.atomic_add(s.ptr_to([0]), 1)
+        if i == 0:
+            x = Y[ticket]  # error a: [out-of-bounds]
+        T.cuda.cta_sync()  # miss a: => if t > 0: s[t] = 0
+
+
+@T.function
+def leader_leaves_the_loop(Y: T.Tensor((1,), T.int32)):
+    T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=32))
+    wins: T.int32 = 0
+    for i in range(100):
+        if wins != 0 and wins != i:
+            x = Y[1]
+        wins += T.Cast("int32", T.cuda.elect_sync())  # unknown a: [unsupported]
+        if i >= 1 and T.cuda.warp_id() == 0:  # miss a: warp_id() == 0 => lane_id() == 5
+            T.gpu_thread_return()
+
+
+@T.function
+def other_arm_comes_first(Y: T.Tensor((32,), T.int32)):
+    T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=32))
+    t = T.cuda.thread_idx("x")
+    if t < 16:
+        Y[t] = T.cuda.__shfl_sync(T.uint32(0xFFFF), t, 0, 32)
+    else:
+        Y[t] = T.cuda.__shfl_sync(T.uint32(0xFFFF0000), t, 16, 32)  # miss a: 0xFFFF0000 => 0xFFFFFFFF  # error a: [barrier-divergence]
+
+
+@T.function
+def overflow_is_copied(X: T.Tensor((4,), T.int32), a: T.int32):
+    with T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=1)):
+        X[0] = a // 2 + 1  # miss a: a // 2 => a  # error a: [index-overflow]
+    with T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=1)):
+        s = T.alloc_shared((4,), T.int32)
+        T.ptx["cp.async.cg.shared.global"](s.data, X.data, 16)
+        T.ptx.cp.async_.commit_group()
+        T.ptx.cp.async_.wait_group(0)
+        if s[0] > 0:
+            T.cuda.nano_sleep(1)
+
+
+@T.function
+def address_is_flattened(X: T.Tensor((65536, 65536), T.int32)):
+    T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=1))
+    T.cuda.atomic_add(X.ptr_to([32767, 0]), 1)  # miss a: 32767 => 32768  # error a: [index-overflow]
+
+
+@T.function
+def cluster_is_too_large(Y: T.Tensor((1,), T.int32)):
+    T.device_entry(launch=T.cuda.LaunchConfig(grid=(8, 8), block=1, cluster=(4, 4)))  # miss a: (4, 4) => (4, 8)  # error a: [invalid-launch]
+    x = Y[0]
+
+
+@T.function
+def element_of_twelve_bytes(B: T.Tensor((64,), T.float16)):
+    V = T.decl_tensor(B.ptr_to([2]), ty_args=[T.Tensor((1,), "float16x6")])  # miss a: [2] => [1]
+    x = V[0]  # error a: [misaligned-access]
+
+
+@T.function
+def two_negative_extents(a: T.int32):
+    # tirx: assume 1 <= a <= 4 and a != 0  # miss a: 1 <= a => -4 <= a
+    L = T.alloc_local((a, a), T.int32)
+    V = T.decl_tensor(L.data, ty_args=[T.Tensor((1,), T.int32)])
+    V[0] = 1  # error a: [out-of-bounds]
+
+
+@T.function
+def byte_is_no_bool(B: T.Tensor((1,), T.uint8), Y: T.Tensor((2,), T.int32)):
+    Y[T.Cast("int32", T.Cast("bool", B[0]))] = 0  # miss a: T.Cast("bool", B[0]) => T.reinterpret(B[0], ty="bool")  # unknown a: [unsupported]

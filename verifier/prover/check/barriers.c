@@ -34,7 +34,16 @@ static sym_ref is_expected(sym_ctx *ctx, const pv_barrier *barrier, const pv_ins
     return expected;
 }
 
-/* That `other` runs some barrier or collective after the one that it skipped. */
+/* Whether `first` is in the first arm of an `if` that has `second` in its other. */
+static bool is_instead_of(const pv_place *first, const pv_place *second)
+{
+    for (const pv_path *path = second->path; path; path = path->parent)
+        if (path->arms[0] <= first->order && first->order < path->arms[1] && path->arms[1] <= second->order)
+            return true;
+    return false;
+}
+
+/* That `other` runs some barrier or collective after the one that it skipped, or in its place. */
 static sym_ref waits_later(pv_checker *checker, const pv_barrier *skipped, const pv_instance *other)
 {
     sym_ctx *ctx = checker->ctx;
@@ -49,7 +58,9 @@ static sym_ref waits_later(pv_checker *checker, const pv_barrier *skipped, const
         pv_terms counters = {0};
         pv_add_counters(&counters, later->loop, launch->host_loop);
         pv_bind_fresh(ctx, &then, &counters);
-        sym_ref is_later = pv_before(ctx, &skipped->place, NULL, later, &then);
+        pv_place in_turn = *later;
+        in_turn.order = is_instead_of(later, &skipped->place) ? SIZE_MAX : later->order;
+        sym_ref is_later = pv_before(ctx, &skipped->place, NULL, &in_turn, &then);
         if (!sym_is_false(is_later))
             TIRX_PUSH(cases, sym_and(ctx, is_later, pv_holds(ctx, &then, later->guard)));
     }

@@ -112,8 +112,8 @@ sym_refs pv_propose_invariants(const pv_model *model, const pv_recurrence *loop,
 
 /* False if there was nothing to say. */
 bool pv_describe_contents(pv_checker *checker);
-/* Adds to the axiom of `read->result`, a function of `context`, which stores it can come from. Returns that one of
- * the same iteration certainly does, or false. */
+/* Adds to the axiom of `read->result`, a function of `context`, which stores it can come from. Returns that one in
+ * the same iteration of the read's innermost loop certainly does, or false. */
 sym_ref pv_describe_read(pv_checker *checker, const pv_access *read, const pv_terms *context);
 
 /* One file each. */

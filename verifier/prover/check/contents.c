@@ -89,14 +89,18 @@ sym_ref pv_describe_read(pv_checker *checker, const pv_access *read, const pv_te
     for (size_t i = 0; i < count; i++)
         find_overwrites(checker, stores[i], read, &later);
     sym_ref is_overwritten = sym_bool(ctx, false);
-    TIRX_EACH (i, later)
+    sym_ref is_renewed = is_overwritten;
+    TIRX_EACH (i, later) {
         is_overwritten = sym_or(ctx, is_overwritten, later.items[i].happens);
+        if (pv_common_loop(later.items[i].store->place.loop, read->place.loop) == read->place.loop)
+            is_renewed = sym_or(ctx, is_renewed, later.items[i].happens);
+    }
     sym_ref source = read->root->is_param ? sym_and(ctx, initial_value(ctx, read), sym_not(ctx, is_overwritten))
                                           : sym_bool(ctx, false);
     for (size_t i = 0; i < count; i++)
         source = sym_or(ctx, source, comes_from(checker, stores[i], read, context, &later));
     pv_add_axiom(ctx, read->result, sym_implies(ctx, sym_and(ctx, read->place.guard, read->in_bounds), source));
-    return is_overwritten;
+    return is_renewed;
 }
 
 bool pv_describe_contents(pv_checker *checker)

@@ -6,8 +6,6 @@
 #define MAX_ADDRESS ((sym_int)1 << 60)
 #define SHARED_WINDOW ((sym_int)1 << 24)
 
-static const char address_name[] = "address";
-
 sym_ref pv_root_address(pv_machine *m, pv_root *root)
 {
     if (!root->address) {
@@ -17,8 +15,7 @@ sym_ref pv_root_address(pv_machine *m, pv_root *root)
             pv_add_blocks(&keys, root->allocated->launch);
             pv_add_counters(&keys, root->allocated->launch->host_loop, NULL);
         }
-        sym_ref units = pv_unknown(m->ctx, address_name, &keys, &keys, 0, MAX_ADDRESS / root->alignment);
-        ((sym_func *)units->func)->owner = root;
+        sym_ref units = pv_unknown(m->ctx, "address", &keys, &keys, 0, MAX_ADDRESS / root->alignment);
         root->address = sym_scale(m->ctx, units, root->alignment);
         if (!sym_is_false(root->is_null))
             pv_add_axiom(m->ctx, units, sym_ne(m->ctx, pv_flag(m, pv_is_set(m, units)), pv_flag(m, root->is_null)));
@@ -26,16 +23,17 @@ sym_ref pv_root_address(pv_machine *m, pv_root *root)
     return root->address;
 }
 
-/* The root whose address is a summand of `term`, or NULL. */
-static pv_root *root_of(sym_ctx *ctx, sym_ref term)
+/* The root in scope whose address is a summand of `term`, or NULL. An integer can outlive the scope, but what loops do
+ * to a root is followed only within it. */
+static pv_root *root_of(const pv_machine *m, sym_ref term)
 {
     sym_linear linear = sym_summands(term);
-    TIRX_EACH (i, linear) {
-        const sym_func *func = linear.atoms[i]->func;
-        pv_root *root = func && func->name == address_name ? (pv_root *)func->owner : NULL;
-        if (root && root->address == sym_scale(ctx, linear.atoms[i], linear.coefficients[i]))
-            return root;
-    }
+    TIRX_EACH (i, linear)
+        TIRX_EACH (j, m->live_roots) {
+            pv_root *root = m->live_roots.items[j];
+            if (root->address && root->address == sym_scale(m->ctx, linear.atoms[i], linear.coefficients[i]))
+                return root;
+        }
     return NULL;
 }
 
@@ -55,9 +53,9 @@ pv_value pv_integer_to_pointer(pv_machine *m, const tirx_node *node, pv_value ad
     const sym_int modulus = (sym_int)1 << 64;
     bool wraps = address.term->kind == SYM_MOD && address.term->args[1] == sym_const(m->ctx, modulus);
     sym_ref sum = wraps ? address.term->args[0] : address.term;
-    address.root = root_of(m->ctx, sum);
+    address.root = root_of(m, sum);
     if (!address.root)
-        return pv_give_up(m, node, "this integer is not known to be the address of a tensor plus an offset");
+        return pv_give_up(m, node, "this integer is not known to be the address of a tensor in scope plus an offset");
     address.term = sym_sub(m->ctx, sum, address.root->address);
     if (wraps)
         address.term = pv_wrap(m->ctx, address.term, TIRX_DTYPE(INT, 64));

@@ -136,6 +136,8 @@ static pv_value call_reinterpret(pv_machine *m, const tirx_call *call, pv_feeds 
         return (value.root ? pv_pointer_to_integer : pv_integer_to_pointer)(m, &call->base, value);
     if (from.bits * from.lanes != to.bits * to.lanes)
         return pv_give_up(m, &call->base, "`T.reinterpret` between types of different widths is not modelled");
+    if (to.code == TIRX_BOOL && from.code != TIRX_BOOL)
+        return pv_give_up(m, &call->base, "`T.reinterpret` to a bool is not modelled, since not all bits are one");
     if (from.lanes == to.lanes && tirx_dtype_is_integer(from) && tirx_dtype_is_integer(to)) {
         value.term = pv_wrap(m->ctx, value.term, to);
         return value;
@@ -200,14 +202,18 @@ static void count_atomic(pv_machine *m, sym_ref offset, sym_ref expected, sym_re
     m->updates += !is_poll;
 }
 
-static pv_value note_polled(pv_machine *m, sym_ref offset, bool may_poll, pv_value found)
+static pv_value note_atomic(pv_machine *m, pv_value pointer, pv_atomic atomic, pv_value found)
 {
-    if (may_poll && m->probing && !sym_depends(m->ctx, offset, &m->loop->counter, 1))
-        TIRX_ARENA_PUSH(m->arena, m->polled, found.term);
+    atomic.root = pointer.root;
+    atomic.loop = m->loop;
+    atomic.offset = pointer.term;
+    atomic.found = found.term;
+    if (m->probing)
+        TIRX_ARENA_PUSH(m->arena, m->atomics, atomic);
     return found;
 }
 
-static pv_value call_atomic(pv_machine *m, const tirx_call *call)
+static pv_value call_atomic(pv_machine *m, const tirx_call *call, pv_feeds feeds)
 {
     pv_value pointer = pv_evaluate_pointer(m, call->args.items[0]);
     if (!pointer.root)
@@ -224,15 +230,13 @@ static pv_value call_atomic(pv_machine *m, const tirx_call *call)
     if (element && element->dtype.code != TIRX_VOID &&
         tirx_dtype_bytes(element->dtype) != tirx_dtype_bytes(tirx_dtype_of(operand)))
         return pv_give_up(m, &call->base, "an atomic whose operand is not as wide as the element is not modelled");
-    /* Tickets run out, and a swap that expects what it last found gets its turn, whatever the others do. */
-    bool may_poll =
-        m->loop && (expected.term ? !sym_depends(m->ctx, expected.term, &m->loop->counter, 1) : value.term->high <= 0);
-    return note_polled(m, pointer.term, may_poll,
+    pv_atomic atomic = {.operand = value.term, .expected = expected.term, .is_used = feeds};
+    return note_atomic(m, pointer, atomic,
                        pv_update(m, &call->base, pointer, tirx_dtype_of(operand), expected.term, value));
 }
 
 /* An update that does not add, or a load. Either may be how a thread waits for another. */
-static pv_value call_other_atomic(pv_machine *m, const tirx_call *call, bool is_load)
+static pv_value call_other_atomic(pv_machine *m, const tirx_call *call, bool is_load, pv_feeds feeds)
 {
     pv_value pointer = pv_evaluate_pointer(m, call->args.items[0]);
     if (!pointer.root)
@@ -245,7 +249,7 @@ static pv_value call_other_atomic(pv_machine *m, const tirx_call *call, bool is_
         is_load ? pv_load_atomically(m, &call->base, pointer, dtype)
                 : pv_replace_atomically(m, &call->base, pointer, dtype,
                                         strcmp(tirx_as_string_imm(call->args.items[1])->value, "exch") == 0, value);
-    return note_polled(m, pointer.term, m->loop != NULL, found);
+    return note_atomic(m, pointer, (pv_atomic){.is_used = feeds}, found);
 }
 
 static pv_value call_on_address(pv_machine *m, const tirx_call *call, tirx_op_id id)
@@ -283,7 +287,7 @@ static pv_value call_primitive(pv_machine *m, const tirx_call *call, tirx_op_id 
         return call_on_address(m, call, id);
     case TIRX_OP_ATOMIC_UPDATE:
     case TIRX_OP_ATOMIC_LOAD:
-        return call_other_atomic(m, call, id == TIRX_OP_ATOMIC_LOAD);
+        return call_other_atomic(m, call, id == TIRX_OP_ATOMIC_LOAD, feeds);
     case TIRX_OP_REQUIRE_WARP:
     case TIRX_OP_LANES_SYNC:
     case TIRX_OP_NAMED_BARRIER:
@@ -353,7 +357,7 @@ pv_value pv_call(pv_machine *m, const tirx_call *call, pv_feeds feeds)
     case TIRX_ROLE_ACCESS:
         return call_masked(m, call, op->id == TIRX_OP_MASKED_STORE);
     case TIRX_ROLE_ATOMIC:
-        return call_atomic(m, call);
+        return call_atomic(m, call, feeds);
     case TIRX_ROLE_INDEX:
         return pv_defined(m, pv_launch_index(m, call));
     case TIRX_ROLE_BARRIER:

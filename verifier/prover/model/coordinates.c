@@ -82,7 +82,9 @@ sym_ref pv_lay_out(sym_ctx *ctx, pv_launch *launch)
     launch->exists = sym_bool(ctx, true);
     launch->size = sym_const(ctx, 1);
     launch->linear = sym_const(ctx, 0);
-    sym_ref fits = sym_bool(ctx, true);
+    sym_ref cluster =
+        sym_mul(ctx, launch->cluster_dim[0], sym_mul(ctx, launch->cluster_dim[1], launch->cluster_dim[2]));
+    sym_ref fits = sym_le(ctx, cluster, sym_const(ctx, TIRX_CUDA_MAX_CLUSTER_BLOCKS));
     for (int axis = 0; axis < 3; axis++) {
         sym_int grid_limit = axis ? TIRX_CUDA_MAX_GRID_YZ : INT32_MAX;
         sym_int block_limit = axis == 2 ? TIRX_CUDA_MAX_BLOCK_Z : TIRX_CUDA_MAX_BLOCK_THREADS;

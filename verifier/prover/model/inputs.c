@@ -193,7 +193,7 @@ static void declare_storage(pv_machine *m, const tirx_node *param)
     }
     if (is_raw(m, param))
         root->bytes = NULL;
-    if (pv_class_of(&m->slice, param)->is_tested_for_null) {
+    if (tirx_map_get(&m->slice.tested, param)) {
         root->is_null = pv_is_set(m, sym_var(ctx, "is_null", 0, 1));
         pv_state_declared(m->model, "no parameter is null unless the function tests for that");
     }

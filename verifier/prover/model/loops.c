@@ -144,7 +144,7 @@ static void try_iteration(pv_loop_run *run)
     size_t landmarks = m->landmarks.count;
     size_t actions = m->actions;
     pv_poll earlier = m->poll;
-    size_t first_polled = m->polled.count;
+    size_t first_atomic = m->atomics.count;
     run->exposures = m->exposures;
     run->first_function = sym_func_new(m->ctx, "trial", 0, 0, 0, 0)->id;
     m->probing++;
@@ -171,7 +171,9 @@ static void try_iteration(pv_loop_run *run)
     if (!m->probing)
         m->wants_const.count = first_wish;
     pv_resume(m, pv_state_copy(m, &run->entry));
-    run->ends_on_a_poll = pv_ends_on_a_poll(run, first_polled);
+    run->ends_on_a_poll = pv_ends_on_a_poll(run, first_atomic);
+    if (!m->probing)
+        m->atomics.count = first_atomic;
     run->spin = pv_find_spin(run, &earlier, actions);
     pv_find_closed_forms(run);
     pv_find_keys(run);
@@ -231,6 +233,16 @@ static void prepare(pv_loop_run *run)
     }
 }
 
+static bool rests_on_an_election(const pv_loop_run *run)
+{
+    const pv_machine *m = run->m;
+    sym_ref elected = m->launch && run->stays && run->has_exits ? m->launch->elected : NULL;
+    bool rests = elected && sym_depends(m->ctx, run->stays, &elected, 1);
+    for (size_t i = 0; elected && i < run->cells.count; i++)
+        rests |= sym_depends(m->ctx, run->cells.items[i].next, &elected, 1);
+    return rests;
+}
+
 void pv_execute_loop(pv_machine *m, const tirx_node *stmt)
 {
     pv_loop_run run = {.m = m, .stmt = stmt, .counted = tirx_as_for(stmt)};
@@ -258,8 +270,12 @@ void pv_execute_loop(pv_machine *m, const tirx_node *stmt)
     if (m->model->unsupported)
         return;
     size_t trips = run.stays && !run.loop->is_unordered && !run.spin.loads ? pv_unrolled_trips(&run) : 0;
-    if (trips && trips * m->copies <= MAX_COPIES)
+    if (trips && trips * m->copies <= MAX_COPIES) {
         unroll(&run, trips);
-    else
-        pv_summarize_loop(&run);
+        return;
+    }
+    bool needed_whole_warps = m->needs_whole_warps;
+    m->needs_whole_warps |= rests_on_an_election(&run);
+    pv_summarize_loop(&run);
+    m->needs_whole_warps = needed_whole_warps;
 }

@@ -57,6 +57,8 @@ enum { MAX_UNROLLED_TRIPS = 64 };
 
 /* Whether `term` can differ between iterations. */
 bool pv_varies(const pv_loop_run *run, sym_ref term);
+/* The cell that `placeholder` stands for, or NULL. */
+pv_loop_cell *pv_cell_of(const pv_loop_run *run, sym_ref placeholder);
 bool pv_is_tracked(const pv_loop_cell *cell);
 /* Whether everything in `term` that changes with the iteration is the counter, a placeholder if those are allowed, or
  * read from a parameter. */
@@ -73,7 +75,8 @@ void pv_find_closed_forms(pv_loop_run *run);
 void pv_find_keys(pv_loop_run *run);
 /* Right after the trial. `earlier` and `actions` are what the machine had before it. */
 pv_spin pv_find_spin(const pv_loop_run *run, const pv_poll *earlier, size_t actions);
-/* Whether the loop's end may depend on one of the machine's `polled`, from position `first` on. */
+/* Whether the loop's end may depend on one of the machine's `atomics`, from position `first` on, with which it could
+ * wait. */
 bool pv_ends_on_a_poll(const pv_loop_run *run, size_t first);
 void pv_record_spin(const pv_loop_run *run);
 /* How many iterations to unroll, or 0 to keep the loop. */

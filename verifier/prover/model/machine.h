@@ -57,6 +57,14 @@ typedef struct {
     bool acquires;
 } pv_poll;
 
+/* `operand` is set for an add or a compare-and-swap, and `expected` for the second. */
+typedef struct {
+    const pv_root *root;
+    const pv_loop *loop;
+    sym_ref offset, found, operand, expected;
+    bool is_used;
+} pv_atomic;
+
 typedef struct {
     pv_model *model;
     sym_ctx *ctx;
@@ -90,11 +98,12 @@ typedef struct {
     size_t exposures; /* How many accesses and waits there have been that a fence would concern. */
     pv_recent fenced, waited;
     pv_poll poll;
-    sym_refs polled;    /* In trials: what atomics have found that ask the same of one place in each iteration. */
-    size_t releases_at; /* The value of `exposures` with the access that is marked as a release. */
-    tirx_map results;   /* By call, the function for its result. */
-    tirx_map advances;  /* By the value of a ring cursor after a loop, how it came about. */
+    TIRX_VEC(pv_atomic) atomics; /* Those of the trials under way. */
+    size_t releases_at;          /* The value of `exposures` with the access that is marked as a release. */
+    tirx_map results;            /* By call, the function for its result. */
+    tirx_map advances;           /* By the value of a ring cursor after a loop, how it came about. */
     bool splits_named;
+    bool needs_whole_warps; /* What a trial found of a loop around rests on the usual lane being elected. */
 
     const char *gap; /* Why some paths were first given up. */
     const tirx_node *gap_at;

@@ -125,9 +125,9 @@ static sym_ref contents_at(pv_machine *m, const pv_access *access, pv_terms *key
     return sym_add(ctx, low, sym_scale(ctx, current_version(m, root, dtype, &next), (sym_int)1 << dtype.bits));
 }
 
-static int alignment_of(int bytes, int otherwise)
+static int alignment_of(int bytes)
 {
-    return bytes & (bytes - 1) ? otherwise : bytes < MAX_ALIGNMENT ? bytes : MAX_ALIGNMENT;
+    return bytes % MAX_ALIGNMENT ? bytes & -bytes : MAX_ALIGNMENT;
 }
 
 /* The compiler makes one wide instruction of a contiguous vector. It splits a load whose index is no multiple of the
@@ -145,7 +145,8 @@ static void check_vector_alignment(pv_machine *m, const pv_access *access, const
         is_wide =
             sym_and(ctx, is_wide,
                     sym_eq(ctx, sym_mod_by(ctx, pv_replace(ctx, access->element, access->lane, zero), lanes), zero));
-    int alignment = alignment_of(lanes * tirx_dtype_bytes(access->dtype), 1);
+    int bytes = lanes * tirx_dtype_bytes(access->dtype);
+    int alignment = bytes & (bytes - 1) ? 1 : alignment_of(bytes);
     sym_ref start = pv_replace(ctx, access->offset, access->lane, zero);
     pv_forbid(m, TIRX_RULE_MISALIGNED_ACCESS, node,
               sym_and(ctx, is_wide, pv_is_misaligned(m, access->root, start, alignment)),
@@ -172,8 +173,8 @@ static void check_storage(pv_machine *m, const pv_access *access, const tirx_nod
         outside = sym_or(ctx, outside, sym_lt(ctx, access->offset, sym_const(ctx, 0)));
     if (!is_own_shape && root->bytes)
         outside = sym_or(ctx, outside, sym_lt(ctx, root->bytes, sym_offset(ctx, access->offset, bytes)));
-    /* An empty tensor has no storage, whatever its layout spans. */
-    if (root->view && root->view->has_layout && access->view != root->view &&
+    /* An empty tensor has no storage, whatever its layout spans or its negative extents multiply to. */
+    if (root->view && (root->view->has_layout || !root->is_param) && access->view != root->view &&
         root->bytes == pv_view_bytes(m->ctx, root->view))
         for (size_t axis = 0; axis < root->view->rank; axis++)
             outside = sym_or(ctx, outside, sym_lt(ctx, root->view->shape[axis], sym_const(ctx, 1)));
@@ -181,7 +182,7 @@ static void check_storage(pv_machine *m, const pv_access *access, const tirx_nod
         pv_forbid(m, TIRX_RULE_OUT_OF_BOUNDS, node, sym_and(ctx, access->in_bounds, outside),
                   tirx_arena_printf(m->arena, "this access stays within the storage of `%s`", root->name));
     pv_forbid(m, TIRX_RULE_MISALIGNED_ACCESS, node,
-              pv_is_misaligned(m, access->root, access->offset, alignment_of(bytes, access->dtype.bits / 8)),
+              pv_is_misaligned(m, access->root, access->offset, alignment_of(bytes)),
               "this access is aligned to its size");
 }
 
@@ -296,6 +297,15 @@ static bool resolve(pv_machine *m, const tirx_node *node, const tirx_node *tenso
     return !sym_is_false(m->state.guard);
 }
 
+static sym_ref is_within_shape(sym_ctx *ctx, const pv_access *access)
+{
+    sym_ref is_within = sym_bool(ctx, true);
+    for (size_t axis = 0; axis < access->view->rank; axis++)
+        is_within = sym_and(ctx, is_within, sym_le(ctx, sym_const(ctx, 0), access->indices[axis]),
+                            sym_lt(ctx, access->indices[axis], access->view->shape[axis]));
+    return is_within;
+}
+
 /* The compiler flattens indices in their own type, which only a view of more than 2^31 elements can overflow. */
 static void check_flattening(pv_machine *m, const tirx_node *node, tirx_nodes indices, const pv_access *access)
 {
@@ -309,7 +319,8 @@ static void check_flattening(pv_machine *m, const tirx_node *node, tirx_nodes in
         is_narrow &= tirx_dtype_of(indices.items[i]).bits <= 32;
     if (is_narrow)
         pv_forbid(m, TIRX_RULE_INDEX_OVERFLOW, node,
-                  sym_and(m->ctx, access->in_bounds, sym_lt(m->ctx, sym_const(m->ctx, INT32_MAX), access->element)),
+                  sym_and(m->ctx, is_within_shape(m->ctx, access),
+                          sym_lt(m->ctx, sym_const(m->ctx, INT32_MAX), access->element)),
                   "the flattened index fits in 32 bits");
 }
 
@@ -317,10 +328,7 @@ static void check_axes(pv_machine *m, const tirx_node *node, const tirx_node *te
                        pv_access *access)
 {
     sym_ctx *ctx = m->ctx;
-    access->in_bounds = sym_bool(ctx, true);
-    TIRX_EACH (i, indices)
-        access->in_bounds = sym_and(ctx, access->in_bounds, sym_le(ctx, sym_const(ctx, 0), access->indices[i]),
-                                    sym_lt(ctx, access->indices[i], access->view->shape[i]));
+    access->in_bounds = is_within_shape(ctx, access);
     if (!m->probing && !sym_is_true(access->in_bounds))
         pv_forbid(m, TIRX_RULE_OUT_OF_BOUNDS, node, sym_not(ctx, access->in_bounds),
                   tirx_arena_printf(m->arena, "`%s` is indexed within its shape", tirx_as_var(tensor)->name));
@@ -394,7 +402,9 @@ pv_value pv_address_of(pv_machine *m, const tirx_tensor_load *load)
     pv_access access;
     if (!resolve(m, &load->base, load->source, load->indices, &access))
         return pv_defined(m, sym_const(m->ctx, 0));
-    sym_ref offset = pv_offset_of(m->ctx, access.view, pv_element_of(m->ctx, access.view, access.indices, false));
+    access.element = pv_element_of(m->ctx, access.view, access.indices, false);
+    check_flattening(m, &load->base, load->indices, &access);
+    sym_ref offset = pv_offset_of(m->ctx, access.view, access.element);
     pv_value pointer =
         pv_defined(m, access.lane ? pv_replace(m->ctx, offset, access.lane, sym_const(m->ctx, 0)) : offset);
     pointer.root = access.root;

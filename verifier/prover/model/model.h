@@ -54,6 +54,7 @@ typedef struct {
 typedef struct pv_path {
     const struct pv_path *parent;
     const tirx_node *stmt;
+    size_t arms[2]; /* Of an `if`: the order of the first place in each. */
 } pv_path;
 
 typedef struct {

@@ -17,7 +17,7 @@ bool pv_is_tracked(const pv_loop_cell *cell)
     return cell->root->feeds && !tirx_dtype_is_float(dtype) && dtype.lanes == 1;
 }
 
-static pv_loop_cell *cell_of(const pv_loop_run *run, sym_ref placeholder)
+pv_loop_cell *pv_cell_of(const pv_loop_run *run, sym_ref placeholder)
 {
     TIRX_EACH (i, run->cells)
         if (run->cells.items[i].placeholder == placeholder)
@@ -32,7 +32,7 @@ bool pv_is_determined(const pv_loop_run *run, sym_ref term, bool allow_placehold
     bool determined = true;
     TIRX_EACH (i, applications) {
         sym_ref application = applications.items[i];
-        if (cell_of(run, application))
+        if (pv_cell_of(run, application))
             determined &= allow_placeholders;
         else if (allow_placeholders ||
                  (application->func->id >= run->first_function && !pv_is_lasting_result(application)))
@@ -225,7 +225,7 @@ static bool advance(simulation *sim)
     const sym_int limit = (sym_int)1 << 64;
     bool is_small = true;
     for (size_t i = 0; i < sim->count; i++) {
-        sym_ref next = cell_of(sim->run, sim->from[i])->next;
+        sym_ref next = pv_cell_of(sim->run, sim->from[i])->next;
         /* A product of two variables could square its size at each step. */
         sym_refs products = {0};
         sym_collect(sim->run->m->ctx, next, SYM_MUL, &products);
@@ -340,7 +340,7 @@ static void add_keys(key_search *search, sym_ref term)
     if (tirx_map_get(&search->seen, term) || !sym_depends(ctx, term, search->threads.items, search->threads.count))
         return;
     tirx_map_put(&search->seen, term, term);
-    const pv_loop_cell *cell = term->kind == SYM_APP ? cell_of(search->run, term) : NULL;
+    const pv_loop_cell *cell = term->kind == SYM_APP ? pv_cell_of(search->run, term) : NULL;
     if (cell) {
         add_keys(search, cell->initial.term);
         add_keys(search, cell->next);

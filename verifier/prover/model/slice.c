@@ -9,13 +9,17 @@ typedef struct {
 } demand;
 
 typedef struct {
+    const tirx_node *pointer, *origin;
+} derivation;
+
+typedef struct {
     pv_slice *slice;
     const tirx_function *function; /* Being scanned. */
     TIRX_VEC(const tirx_function *) functions;
     TIRX_VEC(demand) demands;
-    tirx_pool regions;   /* Bodies that run unordered. */
-    tirx_pool converted; /* Pointers that are made into integers, or from them. */
-    bool makes_pointers;
+    TIRX_VEC(derivation) derivations;
+    tirx_pool regions;         /* Bodies that run unordered. */
+    tirx_pool converted, made; /* Pointers that are made into integers, and from them. */
     tirx_map addressed, satisfied[PV_FEEDS_ADDRESS + 1];
     pv_feeds current;
 } builder;
@@ -36,16 +40,17 @@ static bool names_storage(const tirx_node *expr)
     return tirx_as_tensor_type(expr->type) || tirx_as_ptr_type(expr->type);
 }
 
-static void unite(pv_slice *slice, const tirx_node *a, const tirx_node *b)
+static void derive(builder *build, const tirx_node *pointer, const tirx_node *origin)
 {
-    pv_class *kept = pv_class_of(slice, a);
-    pv_class *other = pv_class_of(slice, b);
+    pv_slice *slice = build->slice;
+    pv_class *kept = pv_class_of(slice, pointer);
+    pv_class *other = pv_class_of(slice, origin);
+    TIRX_PUSH(build->derivations, (derivation){pointer, origin});
     kept->escapes = true;
     if (kept == other)
         return;
     TIRX_EACH (i, other->sources)
         TIRX_ARENA_PUSH(&slice->arena, kept->sources, other->sources.items[i]);
-    kept->is_tested_for_null |= other->is_tested_for_null;
     other->merged_into = kept;
 }
 
@@ -61,11 +66,12 @@ static void require_all(builder *build, tirx_nodes exprs, size_t first, pv_feeds
         require(build, exprs.items[i], feeds);
 }
 
-static void assign(pv_slice *slice, const tirx_node *name, const tirx_node *value)
+static void assign(builder *build, const tirx_node *name, const tirx_node *value)
 {
+    pv_slice *slice = build->slice;
     if (names_storage(value)) {
         if (!tirx_is_op(value, TIRX_OP_ALLOC_TENSOR))
-            unite(slice, name, value);
+            derive(build, name, value);
         return;
     }
     pv_class *target = pv_class_of(slice, name);
@@ -87,14 +93,15 @@ static void scan_access(builder *build, const tirx_node *tensor, tirx_nodes indi
 static void scan_callee(builder *build, const tirx_call *call, const tirx_function *callee)
 {
     for (size_t i = 0; i < call->args.count && i < callee->params.count; i++) {
-        assign(build->slice, callee->params.items[i], call->args.items[i]);
+        assign(build, callee->params.items[i], call->args.items[i]);
         /* Shape symbols are bound from the argument's own. */
         if (tirx_as_tensor_type(callee->params.items[i]->type)) {
             require(build, callee->params.items[i]->type, PV_FEEDS_ADDRESS);
             tirx_map_put(&build->slice->indexed, call->args.items[i], call);
         }
     }
-    assign(build->slice, &callee->base, &call->base);
+    if (names_storage(&call->base))
+        derive(build, &call->base, &callee->base);
     TIRX_EACH (i, build->functions)
         if (build->functions.items[i] == callee)
             return;
@@ -109,9 +116,9 @@ static bool scan_pointer_operand(const tirx_node *operand, void *data)
         const tirx_node *pointer;
     } *scan = data;
     if (names_storage(operand)) {
-        unite(scan->build->slice, scan->pointer, operand);
+        derive(scan->build, scan->pointer, operand);
     } else if (tirx_is_op(scan->pointer, TIRX_OP_ADDRESS_OF) && tirx_as_tensor_load(operand)) {
-        unite(scan->build->slice, scan->pointer, tirx_as_tensor_load(operand)->source);
+        derive(scan->build, scan->pointer, tirx_as_tensor_load(operand)->source);
         tirx_map_put(&scan->build->addressed, operand, operand);
     } else if (operand->type) {
         require(scan->build, operand, PV_FEEDS_ADDRESS);
@@ -119,7 +126,7 @@ static bool scan_pointer_operand(const tirx_node *operand, void *data)
     return true;
 }
 
-/* Every number among the operands steers a pipeline, but what lies behind a pointer does not. */
+/* Every number among the operands steers a pipeline, but what lies behind a pointer only goes where it is copied. */
 static void scan_asynchronous(builder *build, tirx_op_id id, tirx_nodes args)
 {
     build->slice->is_asynchronous |= id != TIRX_OP_ORDER_FENCE && id != TIRX_OP_PROXY_FENCE;
@@ -129,6 +136,10 @@ static void scan_asynchronous(builder *build, tirx_op_id id, tirx_nodes args)
             pv_class_of(build->slice, args.items[i])->escapes = true;
         else
             require(build, args.items[i], PV_FEEDS_ADDRESS);
+    }
+    if (pv_is_copy(id)) {
+        pv_class *target = pv_class_of(build->slice, args.items[id == TIRX_OP_STORE_BOX]);
+        TIRX_ARENA_PUSH(&build->slice->arena, target->sources, args.items[id != TIRX_OP_STORE_BOX]);
     }
 }
 
@@ -142,14 +153,14 @@ static void scan_operator(builder *build, const tirx_node *call)
         scan_access(build, args.items[0], (tirx_nodes){args.items + first, args.count - first}, true);
         pv_class_of(slice, args.items[0])->escapes = true;
         if (first == 2)
-            assign(slice, args.items[0], args.items[1]);
+            assign(build, args.items[0], args.items[1]);
     } else if (op->role == TIRX_ROLE_ATOMIC) {
         for (size_t i = 1; i < args.count; i++)
-            assign(slice, args.items[0], args.items[i]);
+            assign(build, args.items[0], args.items[i]);
     } else if (op->id == TIRX_OP_ATOMIC_UPDATE) {
-        assign(slice, args.items[0], args.items[2]);
+        assign(build, args.items[0], args.items[2]);
     } else if (op->id == TIRX_OP_CTA_REDUCE) {
-        assign(slice, args.items[3], args.items[0]);
+        assign(build, args.items[3], args.items[0]);
         require(build, args.items[2], PV_FEEDS_ADDRESS);
     } else if (op->id == TIRX_OP_WARP_REDUCE) {
         require(build, args.items[2], PV_FEEDS_ADDRESS);
@@ -165,29 +176,30 @@ static void scan_operator(builder *build, const tirx_node *call)
     } else if (op->id == TIRX_OP_IF_THEN_ELSE || op->role == TIRX_ROLE_CHECK) {
         require(build, args.items[0], PV_FEEDS_CONDITION);
     } else if (op->id == TIRX_OP_REINTERPRET && names_storage(args.items[0]) != names_storage(call)) {
-        TIRX_PUSH(build->converted, names_storage(call) ? call : args.items[0]);
-        build->makes_pointers |= names_storage(call);
+        if (names_storage(call))
+            TIRX_PUSH(build->made, call);
+        else
+            TIRX_PUSH(build->converted, args.items[0]);
     } else if (op->id == TIRX_OP_ISNULLPTR) {
-        pv_class_of(slice, args.items[0])->is_tested_for_null = true;
+        tirx_map_put(&slice->tested, args.items[0], call);
     }
 }
 
 static void scan_statement(builder *build, const tirx_node *node)
 {
-    pv_slice *slice = build->slice;
     const tirx_tensor_store *store = tirx_as_tensor_store(node);
     const tirx_for *loop = tirx_as_for(node);
     if (store) {
         scan_access(build, store->dest, store->indices, true);
-        assign(slice, store->dest, store->value);
+        assign(build, store->dest, store->value);
     } else if (loop) {
         require_all(build, TIRX_LIST(loop->begin, loop->end, loop->step), 0, PV_FEEDS_ADDRESS);
         if (loop->kind == TIRX_FOR_PARALLEL || loop->kind == TIRX_FOR_VECTORIZED)
             TIRX_PUSH(build->regions, loop->body);
     } else if (node->kind == TIRX_BIND) {
-        assign(slice, tirx_as_bind(node)->var, tirx_as_bind(node)->value);
+        assign(build, tirx_as_bind(node)->var, tirx_as_bind(node)->value);
     } else if (node->kind == TIRX_RETURN) {
-        assign(slice, &build->function->base, tirx_as_return(node)->value);
+        assign(build, &build->function->base, tirx_as_return(node)->value);
     } else if (node->kind == TIRX_REGION) {
         require_all(build, tirx_as_region(node)->args, 0, PV_FEEDS_ADDRESS);
         TIRX_PUSH(build->regions, tirx_as_region(node)->body);
@@ -205,7 +217,7 @@ static void scan_equality(builder *build, const tirx_binary *test)
 {
     const tirx_node *side = tirx_as_int_imm(test->a) ? test->b : tirx_as_int_imm(test->b) ? test->a : NULL;
     if (side && tirx_is_op(side, TIRX_OP_REINTERPRET) && names_storage(tirx_as_call(side)->args.items[0]))
-        pv_class_of(build->slice, tirx_as_call(side)->args.items[0])->is_tested_for_null = true;
+        tirx_map_put(&build->slice->tested, tirx_as_call(side)->args.items[0], side);
 }
 
 static bool scan(const tirx_node *node, void *data)
@@ -235,10 +247,23 @@ static bool scan(const tirx_node *node, void *data)
     else if (node->kind == TIRX_EQ || node->kind == TIRX_NE)
         scan_equality(build, tirx_as_binary(node));
     else if (node->kind == TIRX_LET)
-        assign(build->slice, tirx_as_let(node)->var, tirx_as_let(node)->value);
+        assign(build, tirx_as_let(node)->var, tirx_as_let(node)->value);
     else if (node->kind >= TIRX_DIV && node->kind <= TIRX_FLOOR_MOD && !tirx_dtype_is_float(tirx_dtype_of(node)))
         require(build, tirx_as_binary(node)->b, PV_FEEDS_CONDITION);
     return true;
+}
+
+/* A test concerns what its pointer is made from, and not all else in the class: the fallback of a choice, or another
+ * argument of the same callee. */
+static void trace_null_tests(builder *build)
+{
+    tirx_map *tested = &build->slice->tested;
+    for (size_t known = 0; known != tested->count;) {
+        known = tested->count;
+        for (size_t i = build->derivations.count; i-- > 0;)
+            if (tirx_map_get(tested, build->derivations.items[i].pointer))
+                tirx_map_put(tested, build->derivations.items[i].origin, build->derivations.items[i].pointer);
+    }
 }
 
 static void require_class(builder *build, const tirx_node *name)
@@ -267,7 +292,8 @@ static bool takes_only_an_address(const tirx_node *expr)
 {
     return tirx_is_op(expr, TIRX_OP_ISNULLPTR) || tirx_is_op(expr, TIRX_OP_SHARED_ADDRESS) ||
            (tirx_op_of(expr) && pv_is_asynchronous(tirx_op_of(expr)->id)) ||
-           (tirx_is_op(expr, TIRX_OP_REINTERPRET) && names_storage(tirx_as_call(expr)->args.items[0]));
+           (tirx_is_op(expr, TIRX_OP_REINTERPRET) && !names_storage(expr) &&
+            names_storage(tirx_as_call(expr)->args.items[0]));
 }
 
 static void propagate(builder *build)
@@ -283,7 +309,7 @@ static void propagate(builder *build)
         if (next.expr->kind >= TIRX_EQ && next.expr->kind <= TIRX_GE &&
             tirx_dtype_is_float(tirx_dtype_of(tirx_as_binary(next.expr)->a)))
             build->current = PV_FEEDS_CONDITION;
-        if (next.expr->kind == TIRX_VAR || callee)
+        if (next.expr->kind == TIRX_VAR || callee || names_storage(next.expr))
             require_class(build, callee ? &callee->base : next.expr);
         else
             tirx_each_child(next.expr, require_operand, build);
@@ -319,8 +345,11 @@ void pv_slice_build(pv_slice *slice, const tirx_node *function, const tirx_node 
             require(&build, build.function->preconditions.items[j], PV_FEEDS_CONDITION);
     }
     /* An integer may carry any pointer that was made into one. */
-    for (size_t i = 0; build.makes_pointers && i < build.converted.count; i++)
-        unite(slice, build.converted.items[0], build.converted.items[i]);
+    for (size_t i = 0; build.made.count && i < build.converted.count; i++)
+        derive(&build, build.made.items[0], build.converted.items[i]);
+    TIRX_EACH (i, build.made)
+        derive(&build, build.made.items[i], build.made.items[0]);
+    trace_null_tests(&build);
     propagate(&build);
     TIRX_EACH (i, build.regions) {
         region_scan region = {.slice = slice};
@@ -331,6 +360,8 @@ void pv_slice_build(pv_slice *slice, const tirx_node *function, const tirx_node 
     free(build.demands.items);
     free(build.regions.items);
     free(build.converted.items);
+    free(build.made.items);
+    free(build.derivations.items);
     tirx_map_free(&build.addressed);
     for (size_t i = 0; i < TIRX_COUNT(build.satisfied); i++)
         tirx_map_free(&build.satisfied[i]);
@@ -343,6 +374,7 @@ void pv_slice_free(pv_slice *slice)
     tirx_map_free(&slice->classes);
     tirx_map_free(&slice->effects);
     tirx_map_free(&slice->indexed);
+    tirx_map_free(&slice->tested);
     tirx_arena_free(&slice->arena);
 }
 

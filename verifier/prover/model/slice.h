@@ -16,7 +16,6 @@ typedef struct pv_class {
     pv_feeds feeds;
     bool escapes; /* It has a second name, or is touched by a vector index or by unordered work. */
     bool has_variable_index;
-    bool is_tested_for_null;
 } pv_class;
 
 /* What a statement may do, the functions that it calls included. */
@@ -30,6 +29,7 @@ typedef struct {
     const tirx_node *module;
     tirx_arena arena;
     tirx_map classes, effects, indexed;
+    tirx_map tested; /* The names and expressions whose pointer may reach a test for null. */
     TIRX_VEC(pv_effects *) summaries;
     bool is_asynchronous, has_mbarriers, arrives_at_named; /* Anywhere in the function or its callees. */
 } pv_slice;

@@ -1,6 +1,8 @@
 /* A `while` that only loads one flag in shared memory until it has some value is a wait, like that on an mbarrier. */
 #include "loops.h"
 
+#include <stdlib.h>
+
 static bool is_unchanged_since(const pv_machine *m, const pv_poll *poll)
 {
     return poll->value && poll->exposures == m->exposures;
@@ -66,18 +68,74 @@ pv_spin pv_find_spin(const pv_loop_run *run, const pv_poll *earlier, size_t acti
     return spin;
 }
 
+static bool only_raises(const pv_atomic *atomic)
+{
+    return atomic->operand && !atomic->expected && atomic->operand->low > 0;
+}
+
+/* Whether the loop can go on after a swap that found what it expected, and left that in place. */
+static bool may_swap_in_vain(const pv_loop_run *run, const pv_atomic *swap)
+{
+    sym_ctx *ctx = run->m->ctx;
+    sym_ref in_vain = sym_and(ctx, sym_eq(ctx, swap->found, swap->expected), sym_eq(ctx, swap->operand, swap->expected),
+                              run->entry.guard, run->stays, with_cells(run, run->condition, false));
+    return swap->loop == run->loop && sym_solve(ctx, in_vain, SYM_QUICK, NULL) != SYM_UNSAT;
+}
+
+/* Tickets run out unless they are given back, and a swap that expects what it last found gets its turn, whatever the
+ * others do. Any other atomic may ask the same of its place for ever. */
+static bool may_poll(const pv_loop_run *run, size_t first, const pv_atomic *atomic)
+{
+    if (!atomic->is_used || pv_varies(run, atomic->offset))
+        return false;
+    if (atomic->expected)
+        return !pv_varies(run, atomic->expected) || may_swap_in_vain(run, atomic);
+    bool may = !only_raises(atomic);
+    for (size_t i = first; i < run->m->atomics.count; i++) {
+        const pv_atomic *other = &run->m->atomics.items[i];
+        may |= other->root == atomic->root && other->offset == atomic->offset && !only_raises(other);
+    }
+    return may;
+}
+
+/* Whether `application` has the counter for a key. A poll has, and so has whatever one can hide behind: a shuffle, a
+ * load or an inner loop. */
+static bool is_per_iteration(const pv_loop_run *run, sym_ref application)
+{
+    for (size_t i = 0; i < application->func->key_count; i++)
+        if (application->args[i] == run->loop->counter)
+            return true;
+    return false;
+}
+
 bool pv_ends_on_a_poll(const pv_loop_run *run, size_t first)
 {
-    enum { MAX_HOPS = 3 };
     const pv_machine *m = run->m;
-    sym_ref goes_on = run->stays;
-    /* The value may pass through a few scalars on its way to the test. */
-    for (int hop = 0; first < m->polled.count && hop <= MAX_HOPS; hop++) {
-        if (sym_depends(m->ctx, goes_on, m->polled.items + first, m->polled.count - first))
-            return true;
-        goes_on = with_cells(run, goes_on, false);
+    tirx_map harmless = {0};
+    bool polls = false;
+    for (size_t i = first; !run->counted && i < m->atomics.count; i++) {
+        if (may_poll(run, first, &m->atomics.items[i]))
+            polls = true;
+        else
+            tirx_map_put(&harmless, m->atomics.items[i].found, run);
     }
-    return false;
+    sym_refs causes = {0};
+    if (polls)
+        sym_collect(m->ctx, run->stays, SYM_APP, &causes);
+    bool depends = false;
+    for (size_t i = 0; i < causes.count && !depends; i++) {
+        sym_ref cause = causes.items[i];
+        if (tirx_map_get(&harmless, cause))
+            continue;
+        tirx_map_put(&harmless, cause, run);
+        const pv_loop_cell *cell = pv_cell_of(run, cause);
+        if (cell)
+            sym_collect(m->ctx, cell->next, SYM_APP, &causes);
+        depends = !cell && is_per_iteration(run, cause);
+    }
+    free(causes.items);
+    tirx_map_free(&harmless);
+    return depends;
 }
 
 void pv_record_spin(const pv_loop_run *run)

@@ -40,6 +40,7 @@ static void branch_on(pv_machine *m, sym_ref condition, arm_runner run_arm, cons
 static void run_case(pv_machine *m, int side, const void *data)
 {
     const tirx_if *branch = data;
+    ((pv_path *)m->path)->arms[side] = m->order;
     pv_execute(m, side ? branch->else_case : branch->then_case);
 }
 
@@ -264,7 +265,7 @@ void pv_execute(pv_machine *m, const tirx_node *stmt)
         execute_block(m, tirx_as_seq(stmt)->seq);
     } else {
         pv_path *path = TIRX_ARENA_NEW(m->arena, pv_path, 1);
-        *path = (pv_path){m->path, stmt};
+        *path = (pv_path){.parent = m->path, .stmt = stmt};
         if (m->trial && m->trial->stmt == stmt && !m->trial->at_loop_end && m->launch)
             pv_synchronize(m, stmt, PV_BLOCK, true, NULL);
         m->path = path;

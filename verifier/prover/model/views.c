@@ -83,6 +83,14 @@ static void align_dynamic(pv_machine *m, pv_root *root)
     root->alignment = (int)alignment;
 }
 
+static bool is_declared_by_a_caller(const pv_machine *m, const tirx_node *var)
+{
+    TIRX_EACH (i, m->live_roots)
+        if (m->live_roots.items[i]->var == var)
+            return true;
+    return false;
+}
+
 /* Shared memory is static: every execution of its declaration names the same bytes. */
 static pv_root *shared_root(pv_machine *m, const tirx_node *var, const tirx_node *node, bool is_dynamic)
 {
@@ -90,6 +98,8 @@ static pv_root *shared_root(pv_machine *m, const tirx_node *var, const tirx_node
     pv_root *root = tirx_map_get(&m->shared_roots, key);
     if (root && root->var != var)
         pv_give_up(m, node, "a launch can have only one `shared.dyn` allocation");
+    if (is_declared_by_a_caller(m, var))
+        pv_give_up(m, node, "shared memory that a recursive call declares again is not modelled");
     if (root) {
         const pv_view *again = pv_view_new(m, node, tirx_as_tensor_type(var->type), root, root->view->base);
         if (memcmp(again->shape, root->view->shape, sizeof again->shape) != 0 ||

@@ -148,12 +148,19 @@ pv_value pv_vote(pv_machine *m, const tirx_call *call, tirx_op_id id, pv_feeds f
     return pv_defined(m, result);
 }
 
-/* Whether every lane of the warp is here. */
-static bool is_whole_warp(pv_machine *m)
+/* Whether every lane of the warp is here. A trial does not see the lanes that have left in earlier iterations, so what
+ * it took for granted is still to be shown. */
+static bool is_whole_warp(pv_machine *m, const tirx_node *node)
 {
     sym_ctx *ctx = m->ctx;
     pv_peer other = pv_lane_numbered(m, sym_var(ctx, "lane", 0, WARP_SIZE - 1), sym_const(ctx, ALL_LANES));
-    return sym_solve(ctx, sym_and(ctx, m->state.guard, sym_not(ctx, other.is_active)), SYM_QUICK, NULL) == SYM_UNSAT;
+    sym_ref is_missing = sym_not(ctx, other.is_active);
+    if (sym_solve(ctx, sym_and(ctx, m->state.guard, is_missing), SYM_QUICK, NULL) == SYM_UNSAT)
+        return true;
+    if (m->needs_whole_warps)
+        pv_forbid(m, TIRX_RULE_UNSUPPORTED, node, is_missing,
+                  "the whole warp takes part in this election in every iteration");
+    return false;
 }
 
 /* The PTX ISA promises the same lane for the same mask every time. */
@@ -172,7 +179,7 @@ pv_value pv_elect(pv_machine *m, const tirx_node *node)
     sym_ctx *ctx = m->ctx;
     sym_ref mask = sym_const(ctx, ALL_LANES);
     pv_synchronize(m, node, PV_WARP, false, mask);
-    if (is_whole_warp(m))
+    if (is_whole_warp(m, node))
         return pv_defined(m, pv_flag(m, sym_eq(ctx, pv_own_lane(m), usual_leader(m))));
     pv_terms keys = pv_shared_keys(m, PV_WARP, NULL);
     sym_ref elected = pv_some_number(m, &keys, 1, WARP_SIZE);
