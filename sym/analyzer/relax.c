@@ -13,7 +13,7 @@ void ana_relax_begin(relaxation *r, sym_analyzer *an, sym_domains domains)
     ana_begin(an, &r->question);
     r->outer = ana_enter(an);
     TIRX_EACH (i, domains) {
-        const sym_domain *domain = &domains.items[i];
+        const sym_var_domain *domain = &domains.items[i];
         r->variables[i] = ana_atomic_term(an, domain->var);
         r->spans[i] = (span){ana_read_value(an, domain->values.low), ana_read_value(an, domain->values.high)};
     }

@@ -197,12 +197,12 @@ static bool find_box(sym_analyzer *an, tirx_nodes region, sym_domains domains, b
 static bool find_box_without(sym_analyzer *an, tirx_nodes region, sym_domains domains, size_t held, sym_interval *axes)
 {
     tirx_builder *builder = sym_analyzer_builder(an);
-    sym_domain domain = domains.items[held];
+    sym_var_domain domain = domains.items[held];
     if (!tirx_is_a(domain.values.low, TIRX_INT_EXPR) || !tirx_is_a(domain.var, TIRX_INT_EXPR))
         return false;
     tirx_node_map start = {0};
     tirx_pool ranges = {0};
-    TIRX_VEC(sym_domain) others = {0};
+    TIRX_VEC(sym_var_domain) others = {0};
     question q;
     bool is_whole = true;
     ana_begin(an, &q);

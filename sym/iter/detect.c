@@ -61,8 +61,8 @@ static bool attempt(iter_session *s, tirx_nodes indices, sym_iter_level level, t
 }
 
 /* The two ways to divide give the same values, but either may hide a structure that the other shows. */
-void iter_detect(iter_session *s, sym_analyzer *analyzer, tirx_nodes indices, sym_domain domain, sym_iter_level level,
-                 tirx_pool *sums)
+void iter_detect(iter_session *s, sym_analyzer *analyzer, tirx_nodes indices, sym_iter_domain domain,
+                 sym_iter_level level, tirx_pool *sums)
 {
     iter_open(s, analyzer, domain, indices);
     if (attempt(s, indices, level, sums) && iter_failed(s)) {
@@ -80,7 +80,7 @@ void iter_detect(iter_session *s, sym_analyzer *analyzer, tirx_nodes indices, sy
         sums->count = 0;
 }
 
-bool sym_detect_iter_map(sym_analyzer *analyzer, tirx_nodes indices, sym_domain domain, sym_iter_level level,
+bool sym_detect_iter_map(sym_analyzer *analyzer, tirx_nodes indices, sym_iter_domain domain, sym_iter_level level,
                          sym_iter_map *map)
 {
     iter_session s;
@@ -99,7 +99,7 @@ void sym_iter_map_free(sym_iter_map *map)
     *map = (sym_iter_map){0};
 }
 
-bool sym_iter_map_simplify(sym_analyzer *analyzer, tirx_nodes indices, sym_domain domain, sym_iter_level level,
+bool sym_iter_map_simplify(sym_analyzer *analyzer, tirx_nodes indices, sym_iter_domain domain, sym_iter_level level,
                            const tirx_node **results)
 {
     iter_session s;
@@ -118,7 +118,7 @@ bool sym_iter_map_simplify(sym_analyzer *analyzer, tirx_nodes indices, sym_domai
     return simplified;
 }
 
-const tirx_node *sym_normalize_to_iter_sum(sym_analyzer *analyzer, const tirx_node *index, sym_domain domain)
+const tirx_node *sym_normalize_to_iter_sum(sym_analyzer *analyzer, const tirx_node *index, sym_iter_domain domain)
 {
     if (!tirx_is_a(index, TIRX_INT_EXPR))
         return NULL;

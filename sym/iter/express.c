@@ -94,7 +94,7 @@ const tirx_node *iter_express(iter_session *s, const tirx_node *node)
 const tirx_node *sym_iter_to_expr(sym_analyzer *analyzer, const tirx_node *node)
 {
     iter_session s;
-    iter_open(&s, analyzer, (sym_domain){0}, (tirx_nodes){0});
+    iter_open(&s, analyzer, (sym_iter_domain){0}, (tirx_nodes){0});
     const tirx_node *value = iter_express(&s, node);
     return iter_close(&s, NULL) ? value : NULL;
 }

@@ -10,7 +10,7 @@ typedef struct {
     sym_analyzer *analyzer;
     tirx_builder *builder;
     const tirx_index_map *map;
-    sym_domain source, image;
+    sym_iter_domain source, image;
     tirx_arena arena;
     const tirx_node **outputs, **values; /* The initial and the final indices of the inverse. */
     const tirx_node *padding;
@@ -29,7 +29,7 @@ static bool name_outputs(inversion *v, tirx_nodes ranges, bool from_zero)
     sym_iterator *iterators = TIRX_ARENA_NEW(&v->arena, sym_iterator, count + 1);
     const tirx_node *zero = tirx_make_index(v->builder, 0);
     v->outputs = TIRX_ARENA_NEW(&v->arena, const tirx_node *, count + 1);
-    v->image = (sym_domain){iterators, count, NULL};
+    v->image = (sym_iter_domain){iterators, count, NULL};
     if (!sym_map_ranges(v->analyzer, &v->map->base, ranges, mapped))
         return false;
     for (size_t i = 0; i < v->source.count; i++)

@@ -109,7 +109,7 @@ bool sym_map_ranges(sym_analyzer *analyzer, const tirx_node *map, tirx_nodes ran
     tirx_nodes indices = tirx_as_index_map(map)->final_indices;
     iter_session s;
     sym_errors errors = {0};
-    iter_open(&s, analyzer, (sym_domain){iterators, ranges.count, NULL}, indices);
+    iter_open(&s, analyzer, (sym_iter_domain){iterators, ranges.count, NULL}, indices);
     s.is_lenient = true;
     for (size_t i = 0; i < indices.count && !iter_failed(&s); i++)
         results[i] = range_of(&s, indices.items[i]);

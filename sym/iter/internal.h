@@ -24,7 +24,7 @@ typedef struct {
     tirx_builder *builder;
     tirx_ctx ctx, *callers_ctx;
     const tirx_node *callers_constraints;
-    sym_domain domain;
+    sym_iter_domain domain;
     tirx_dtype dtype; /* Of every amount, unless a constant outgrows it. */
     const tirx_node *zero, *one;
     tirx_node_map starts; /* The sum that each iterator is. */
@@ -38,7 +38,7 @@ typedef struct {
 } iter_session;
 
 /* session.c. Until it is closed, the analyzer takes the domain to be inhabited. `scanned` decide the type. */
-void iter_open(iter_session *s, sym_analyzer *analyzer, sym_domain domain, tirx_nodes scanned);
+void iter_open(iter_session *s, sym_analyzer *analyzer, sym_iter_domain domain, tirx_nodes scanned);
 /* Returns whether all went well. `errors`, which may be NULL, gains what did not. */
 bool iter_close(iter_session *s, sym_errors *errors);
 /* Returns false. */
@@ -130,10 +130,10 @@ void iter_invert(iter_session *s, tirx_nodes indices, const tirx_node *const *ou
 const tirx_node *iter_express(iter_session *s, const tirx_node *node);
 
 /* detect.c. Leaves `s` open, and in `sums` an IterSumExpr for each index unless it failed. */
-void iter_detect(iter_session *s, sym_analyzer *analyzer, tirx_nodes indices, sym_domain domain, sym_iter_level level,
-                 tirx_pool *sums);
+void iter_detect(iter_session *s, sym_analyzer *analyzer, tirx_nodes indices, sym_iter_domain domain,
+                 sym_iter_level level, tirx_pool *sums);
 /* `constraints` with the ranges of the iterators. */
-const tirx_node *iter_constrain(tirx_builder *builder, const tirx_node *constraints, sym_domain domain);
+const tirx_node *iter_constrain(tirx_builder *builder, const tirx_node *constraints, sym_iter_domain domain);
 
 static inline const tirx_iter_mark *mark_of(const tirx_iter_split *term)
 {

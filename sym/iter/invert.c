@@ -113,7 +113,7 @@ void iter_invert(iter_session *s, tirx_nodes indices, const tirx_node *const *ou
     free((void *)marks.items);
 }
 
-bool sym_inverse_iter_map(sym_analyzer *analyzer, const sym_iter_map *map, sym_domain domain, tirx_nodes outputs,
+bool sym_inverse_iter_map(sym_analyzer *analyzer, const sym_iter_map *map, sym_iter_domain domain, tirx_nodes outputs,
                           const tirx_node **values)
 {
     TIRX_EACH (i, outputs)

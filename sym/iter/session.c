@@ -26,7 +26,7 @@ bool iter_is_index_type(tirx_dtype dtype)
 }
 
 typedef struct {
-    sym_domain domain;
+    sym_iter_domain domain;
     const tirx_node *found;
 } search;
 
@@ -39,7 +39,7 @@ static bool look_for_iterator(const tirx_node *node, void *data)
     return !wanted->found;
 }
 
-static const tirx_node *find_among(sym_domain domain, const tirx_node *node)
+static const tirx_node *find_among(sym_iter_domain domain, const tirx_node *node)
 {
     search wanted = {domain, NULL};
     tirx_walk(node, look_for_iterator, &wanted);
@@ -53,7 +53,7 @@ const tirx_node *iter_find_iterator(const iter_session *s, const tirx_node *node
 
 bool iter_uses(const tirx_node *node, const tirx_node *var)
 {
-    return find_among((sym_domain){&(sym_iterator){.var = var}, 1, NULL}, node);
+    return find_among((sym_iter_domain){&(sym_iterator){.var = var}, 1, NULL}, node);
 }
 
 static bool look_for_int64(const tirx_node *node, void *data)
@@ -86,7 +86,7 @@ static bool check_iterator(iter_session *s, size_t position)
         !iter_is_index_type(tirx_dtype_of(iterator.begin)) || !iter_is_index_type(tirx_dtype_of(iterator.extent)))
         return iter_fail(s, "iterator %zu is no int32 or int64 variable with such bounds", position);
     const char *name = tirx_as_var(iterator.var)->name;
-    if (find_among((sym_domain){s->domain.iterators, position, NULL}, iterator.var))
+    if (find_among((sym_iter_domain){s->domain.iterators, position, NULL}, iterator.var))
         return iter_fail(s, "`%s` is in the domain twice", name);
     if (iter_find_iterator(s, iterator.begin) || iter_find_iterator(s, iterator.extent))
         return iter_fail(s, "the range of `%s` depends on an iterator", name);
@@ -113,7 +113,7 @@ static void add_iterator(iter_session *s, sym_iterator iterator)
     tirx_node_map_put(&s->starts, iterator.var, iter_pack(s, &start));
 }
 
-void iter_open(iter_session *s, sym_analyzer *analyzer, sym_domain domain, tirx_nodes scanned)
+void iter_open(iter_session *s, sym_analyzer *analyzer, sym_iter_domain domain, tirx_nodes scanned)
 {
     tirx_builder *builder = sym_analyzer_builder(analyzer);
     *s = (iter_session){.analyzer = analyzer,
@@ -157,7 +157,7 @@ bool iter_close(iter_session *s, sym_errors *errors)
     return succeeded;
 }
 
-const tirx_node *iter_constrain(tirx_builder *builder, const tirx_node *constraints, sym_domain domain)
+const tirx_node *iter_constrain(tirx_builder *builder, const tirx_node *constraints, sym_iter_domain domain)
 {
     for (size_t i = 0; i < domain.count; i++) {
         sym_iterator iterator = domain.iterators[i];

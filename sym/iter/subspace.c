@@ -69,7 +69,7 @@ static bool divide_index(iter_session *s, const tirx_node *index, size_t positio
     return true;
 }
 
-bool sym_subspace_divide(sym_analyzer *analyzer, tirx_nodes indices, sym_domain domain, tirx_nodes inner,
+bool sym_subspace_divide(sym_analyzer *analyzer, tirx_nodes indices, sym_iter_domain domain, tirx_nodes inner,
                          sym_iter_level level, sym_subspace_division *division)
 {
     iter_session s;

@@ -8,8 +8,8 @@
 /* Scenes here bind `i`, its ends, `j` and its ends first. */
 #define OVER(i_low, i_high, j_low, j_high) "i; " i_low "; " i_high "; j; " j_low "; " j_high "; "
 #define BOTH_DOMAINS(s) \
-    ((sym_domains){(const sym_domain[]){{(s)->exprs[0], {(s)->exprs[1], (s)->exprs[2], false}}, \
-                                        {(s)->exprs[3], {(s)->exprs[4], (s)->exprs[5], false}}}, \
+    ((sym_domains){(const sym_var_domain[]){{(s)->exprs[0], {(s)->exprs[1], (s)->exprs[2], false}}, \
+                                            {(s)->exprs[3], {(s)->exprs[4], (s)->exprs[5], false}}}, \
                    2})
 
 static const char *interval_text(scene *s, bool found, sym_interval set)
@@ -215,7 +215,7 @@ enum { SIDE = 4, FEW_WORLDS = 4, LARGEST_BOX = 4096 };
 
 typedef struct {
     generator *g;
-    sym_domain domains[2];
+    sym_var_domain domains[2];
     int sides[2];
 } grid;
 

@@ -72,6 +72,15 @@ def test_each_public_header_compiles_alone(installed, language):
 
 
 @pytest.mark.parametrize("language", COMPILERS)
+@pytest.mark.parametrize(("order", "member"), [(1, "predicate"), (-1, "values")])
+def test_the_public_headers_compile_together(installed, language, order, member, tmp_path):
+    headers = sorted(installed.include.rglob("*.h"))[::order]
+    text = "".join(f"#include <{header.relative_to(installed.include)}>\n" for header in headers)
+    (tmp_path / "all.h").write_text(text + f"enum {{ OFFSET = offsetof(sym_domain, {member}) }};\n")
+    output_of(*COMPILERS[language], *STRICT, "-fsyntax-only", "-I", installed.include, tmp_path / "all.h")
+
+
+@pytest.mark.parametrize("language", COMPILERS)
 def test_a_program_builds_through_pkg_config_and_does_not_leak(installed, language):
     program = installed.build(language, ROOT / "tests/install/program.c", *SANITIZED, *installed.flags(*PACKAGES))
     environment = {"LD_LIBRARY_PATH": installed.lib, "ASAN_OPTIONS": "detect_leaks=1"}

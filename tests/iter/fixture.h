@@ -27,7 +27,7 @@ enum { MAX_ITERATORS = 3, MAX_INDICES = 6, MAX_POINTS = 2048 };
 /* Its extents may use `size`, a variable of which the analyzer knows only that it is positive. */
 typedef struct {
     sym_iterator iterators[MAX_ITERATORS];
-    sym_domain domain;
+    sym_iter_domain domain;
     const tirx_node *size, *indices[MAX_INDICES];
     size_t count;
 } problem;

@@ -10,8 +10,8 @@
         var, N(0), extent \
     }
 #define DOMAIN(predicate, ...) \
-    ((sym_domain){(sym_iterator[]){__VA_ARGS__}, sizeof((sym_iterator[]){__VA_ARGS__}) / sizeof(sym_iterator), \
-                  predicate})
+    ((sym_iter_domain){(sym_iterator[]){__VA_ARGS__}, sizeof((sym_iterator[]){__VA_ARGS__}) / sizeof(sym_iterator), \
+                       predicate})
 #define UP_TO(extent) RANGE(N(0), extent)
 
 static const char *joined(tirx_builder *b, const tirx_node *const *nodes, size_t count)
@@ -25,7 +25,7 @@ static const char *joined(tirx_builder *b, const tirx_node *const *nodes, size_t
 }
 
 /* The extents of the indices, or all the errors. */
-static const char *detected(sym_analyzer *analyzer, tirx_nodes indices, sym_domain domain, sym_iter_level level)
+static const char *detected(sym_analyzer *analyzer, tirx_nodes indices, sym_iter_domain domain, sym_iter_level level)
 {
     tirx_builder *b = sym_analyzer_builder(analyzer);
     sym_iter_map map;
@@ -45,7 +45,7 @@ static const char *detected(sym_analyzer *analyzer, tirx_nodes indices, sym_doma
     return tirx_as_string_imm(kept)->value;
 }
 
-static const char *simplified(sym_analyzer *analyzer, const tirx_node *index, sym_domain domain)
+static const char *simplified(sym_analyzer *analyzer, const tirx_node *index, sym_iter_domain domain)
 {
     const tirx_node *result;
     assert_true(sym_iter_map_simplify(analyzer, TIRX_LIST(index), domain, SYM_UNCHECKED, &result));
@@ -58,7 +58,7 @@ static void levels_mean_what_they_say(void **state)
     tirx_builder *b = sym_analyzer_builder(*state);
     VAR(i);
     VAR(j);
-    sym_domain box = DOMAIN(NULL, OVER(i, N(4)), OVER(j, N(6))), row = DOMAIN(NULL, OVER(i, N(14)));
+    sym_iter_domain box = DOMAIN(NULL, OVER(i, N(4)), OVER(j, N(6))), row = DOMAIN(NULL, OVER(i, N(14)));
     const tirx_node *fused = ADD(MUL(i, N(6)), j);
     tirx_nodes digits = TIRX_LIST(DIV(fused, N(8)), DIV(MOD(fused, N(8)), N(4)), MOD(fused, N(4)));
     tirx_nodes tiled = TIRX_LIST(DIV(i, N(4)), MOD(i, N(4)));
@@ -92,10 +92,10 @@ static void predicates_shrink_extents(void **state)
     assert_string_equal(
         detected(*state, TIRX_LIST(wider), DOMAIN(both, OVER(i, N(4)), OVER(j, N(4)), OVER(k, N(3))), SYM_BIJECTIVE),
         "30");
-    sym_domain guarded = DOMAIN(OP(LT, fused, n), OVER(i, tirx_ceildiv(b, n, N(4))), OVER(j, N(4)));
+    sym_iter_domain guarded = DOMAIN(OP(LT, fused, n), OVER(i, tirx_ceildiv(b, n, N(4))), OVER(j, N(4)));
     assert_string_equal(detected(*state, TIRX_LIST(fused), guarded, SYM_BIJECTIVE), "n");
     assert_string_equal(simplified(*state, MOD(fused, n), guarded), "((i * 4) + j)");
-    sym_domain pinned = DOMAIN(OP(EQ, j, N(2)), OVER(i, N(4)), OVER(j, N(4)));
+    sym_iter_domain pinned = DOMAIN(OP(EQ, j, N(2)), OVER(i, N(4)), OVER(j, N(4)));
     assert_string_equal(detected(*state, TIRX_LIST(i), pinned, SYM_BIJECTIVE), "4");
     pinned.predicate = OP(NE, i, j);
     assert_string_equal(detected(*state, TIRX_LIST(i, j), pinned, SYM_INJECTIVE), "4, 4");
@@ -117,7 +117,7 @@ static void symbolic_extents(void **state)
     VAR(k);
     VAR(m);
     VAR(n);
-    sym_domain box = DOMAIN(NULL, OVER(i, m), OVER(j, n), OVER(k, N(4))), flat = DOMAIN(NULL, OVER(i, MUL(m, n)));
+    sym_iter_domain box = DOMAIN(NULL, OVER(i, m), OVER(j, n), OVER(k, N(4))), flat = DOMAIN(NULL, OVER(i, MUL(m, n)));
     const tirx_node *fused = ADD(MUL(ADD(MUL(i, n), j), N(4)), k);
     assert_string_equal(detected(*state, TIRX_LIST(fused), box, SYM_BIJECTIVE), "(m * (n * 4))");
     assert_string_equal(simplified(*state, DIV(fused, MUL(n, N(4))), box), "i");
@@ -140,7 +140,7 @@ static void types_are_respected(void **state)
     VAR(i);
     VAR(j);
     const tirx_node *big = N(1 << 30), *wide = tirx_convert(b, dtype("int64"), i), *far = scalar(b, "far", "int64");
-    sym_domain box = DOMAIN(NULL, OVER(i, big), OVER(j, big), OVER(far, N((tirx_wide)1 << 40)));
+    sym_iter_domain box = DOMAIN(NULL, OVER(i, big), OVER(j, big), OVER(far, N((tirx_wide)1 << 40)));
     const tirx_node *fused = ADD(MUL(wide, big), j);
     assert_string_equal(simplified(*state, MOD(fused, big), box), "int64(j)");
     assert_string_equal(detected(*state, TIRX_LIST(fused, far), box, SYM_BIJECTIVE),
@@ -181,7 +181,7 @@ static void bad_domains_and_vast_indices(void **state)
         detected(*state, TIRX_LIST(i), DOMAIN(NULL, OVER(i, N(4)), OVER(j, i), OVER(i, N(4)), OVER(N(1), j)), 0),
         "the range of `j` depends on an iterator; `i` is in the domain twice; "
         "iterator 3 is no int32 or int64 variable with such bounds");
-    sym_domain box = DOMAIN(NULL, OVER(i, N(1000)), OVER(j, N(1000)));
+    sym_iter_domain box = DOMAIN(NULL, OVER(i, N(1000)), OVER(j, N(1000)));
     const tirx_node *chain = i, *shared = i, *nested = i;
     for (int k = 0; k < 20000; k++)
         chain = k % 2 ? SUB(chain, j) : ADD(chain, j);
@@ -213,7 +213,7 @@ static void sums_and_subspaces(void **state)
     VAR(y);
     VAR(z);
     VAR(c);
-    sym_domain box = DOMAIN(NULL, OVER(z, N(5)), OVER(y, N(4)), OVER(x, N(3)));
+    sym_iter_domain box = DOMAIN(NULL, OVER(z, N(5)), OVER(y, N(4)), OVER(x, N(3)));
     const tirx_node *sum = sym_normalize_to_iter_sum(*state, ADD(ADD(x, MUL(y, z)), ADD(MUL(y, N(3)), MUL(z, c))), box);
     assert_string_equal(show(b, sym_iter_to_expr(*state, sum)), "((((z * c) + (y * 3)) + x) + (y * z))");
 

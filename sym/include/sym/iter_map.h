@@ -25,7 +25,13 @@ typedef struct {
     const sym_iterator *iterators;
     size_t count;
     const tirx_node *predicate;
-} sym_domain;
+} sym_iter_domain;
+
+/* Another name for it, which sym/sets.h has for a type of its own. The header that comes first decides. */
+#ifndef SYM_HAS_DOMAIN
+#define SYM_HAS_DOMAIN
+typedef sym_iter_domain sym_domain;
+#endif
 
 /* With a check, each index has at most one split, so it is `offset + scale * k` for some k in [0, extent). */
 typedef enum {
@@ -44,23 +50,23 @@ typedef struct {
 } sym_iter_map;
 
 /* Returns whether it succeeded. Free `map` either way. */
-bool sym_detect_iter_map(sym_analyzer *analyzer, tirx_nodes indices, sym_domain domain, sym_iter_level level,
+bool sym_detect_iter_map(sym_analyzer *analyzer, tirx_nodes indices, sym_iter_domain domain, sym_iter_level level,
                          sym_iter_map *map);
 void sym_iter_map_free(sym_iter_map *map);
 
 /* Fills `results` with an expression of the same type and value for each of `indices`. If detection fails it returns
  * false, and they are the indices themselves. */
-bool sym_iter_map_simplify(sym_analyzer *analyzer, tirx_nodes indices, sym_domain domain, sym_iter_level level,
+bool sym_iter_map_simplify(sym_analyzer *analyzer, tirx_nodes indices, sym_iter_domain domain, sym_iter_level level,
                            const tirx_node **results);
 
 /* Fills `values` with an expression for each iterator of `domain`, over which `map` was detected: its value at the
  * point where the indices are `outputs`. False if the map is not seen to be injective. */
-bool sym_inverse_iter_map(sym_analyzer *analyzer, const sym_iter_map *map, sym_domain domain, tirx_nodes outputs,
+bool sym_inverse_iter_map(sym_analyzer *analyzer, const sym_iter_map *map, sym_iter_domain domain, tirx_nodes outputs,
                           const tirx_node **values);
 
 /* `index` as an IterSumExpr, largest scale first. What is no split of the iterators goes into the offset. NULL only if
  * `index` is no scalar integer. */
-const tirx_node *sym_normalize_to_iter_sum(sym_analyzer *analyzer, const tirx_node *index, sym_domain domain);
+const tirx_node *sym_normalize_to_iter_sum(sym_analyzer *analyzer, const tirx_node *index, sym_iter_domain domain);
 /* The ordinary expression for an IterMark, IterSplitExpr or IterSumExpr, valid where each mark lies in its extent. NULL
  * for another node, or for one past the limits of detection. */
 const tirx_node *sym_iter_to_expr(sym_analyzer *analyzer, const tirx_node *node);
@@ -78,7 +84,7 @@ typedef struct {
 
 /* Separates the iterators `inner` from the rest, in indices that pass the check of `level`. Returns whether it
  * succeeded. Free `division` either way. */
-bool sym_subspace_divide(sym_analyzer *analyzer, tirx_nodes indices, sym_domain domain, tirx_nodes inner,
+bool sym_subspace_divide(sym_analyzer *analyzer, tirx_nodes indices, sym_iter_domain domain, tirx_nodes inner,
                          sym_iter_level level, sym_subspace_division *division);
 void sym_subspace_division_free(sym_subspace_division *division);
 

@@ -21,10 +21,16 @@ typedef struct {
 typedef struct {
     const tirx_node *var;
     sym_interval values;
-} sym_domain;
+} sym_var_domain;
+
+/* Another name for it, which sym/iter_map.h has for a type of its own. The header that comes first decides. */
+#ifndef SYM_HAS_DOMAIN
+#define SYM_HAS_DOMAIN
+typedef sym_var_domain sym_domain;
+#endif
 
 typedef struct {
-    const sym_domain *items;
+    const sym_var_domain *items;
     size_t count;
 } sym_domains;
 
