@@ -8,6 +8,7 @@ libtirx_sources = files(
   'ir/registry.c',
   'ir/search.c',
   'support/diag.c',
+  'support/file.c',
   'support/map.c',
   'support/memory.c',
   'support/name_map.c',

@@ -1,13 +1,12 @@
 /* What a script imports from the files around it, by a glance at its bytes, which is many times faster than parsing.
  * A glance may see too much, such as the word `import` in a string, and that only costs time or a fix. */
 #include "engine.h"
+#include "tirx/private/file.h"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { MAX_FILES = 256, MAX_NAMES = 1 << 16, MAX_STATEMENT = 4096 };
@@ -59,21 +58,6 @@ static bool each_import(const char *bytes, size_t size, import_visitor *visit, v
     return false;
 }
 
-/* NULL unless it is a regular file that could be a script. */
-static TIRX_OWNED char *read_script(const char *path, size_t *size)
-{
-    struct stat status;
-    bool is_script = stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size <= TIRX_PY_MAX_BYTES;
-    int fd = is_script ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    if (fd < 0)
-        return NULL;
-    char *bytes = malloc((size_t)status.st_size + 1);
-    ssize_t length = bytes ? read(fd, bytes, (size_t)status.st_size) : 0;
-    close(fd);
-    *size = length < 0 ? 0 : (size_t)length;
-    return bytes;
-}
-
 static const char *folder_of(tirx_arena *arena, const char *path)
 {
     return tirx_arena_strndup(arena, path, strrchr(path, '/') ? (size_t)(strrchr(path, '/') + 1 - path) : 0);
@@ -111,10 +95,10 @@ static bool follow_file(search *s, const char *stem, const char *ending)
         if (strcmp(s->seen.items[i], path) == 0)
             return false;
     TIRX_ARENA_PUSH(&s->arena, s->seen, path);
-    size_t size;
-    char *bytes = read_script(path, &size);
-    bool found = s->seen.count > MAX_FILES || (bytes && leads_to_library(s, path, bytes, size));
-    free(bytes);
+    tirx_text bytes = {0};
+    bool found = s->seen.count > MAX_FILES || (tirx_read_small_file(path, TIRX_PY_MAX_BYTES, &bytes) &&
+                                               leads_to_library(s, path, tirx_text_string(&bytes), bytes.length));
+    free(bytes.data);
     return found;
 }
 
@@ -166,10 +150,11 @@ bool lint_may_be_imported(const char *path)
         const char *suffix = strrchr(entry->d_name, '.');
         if (!suffix || strcmp(suffix, ".py") != 0 || strcmp(entry->d_name, name) == 0)
             continue;
-        size_t size;
-        char *bytes = read_script(tirx_arena_printf(&arena, "%s%s", folder, entry->d_name), &size);
-        found = bytes && each_import(bytes, size, names_module, module);
-        free(bytes);
+        tirx_text bytes = {0};
+        const char *other = tirx_arena_printf(&arena, "%s%s", folder, entry->d_name);
+        found = tirx_read_small_file(other, TIRX_PY_MAX_BYTES, &bytes) &&
+                each_import(tirx_text_string(&bytes), bytes.length, names_module, module);
+        free(bytes.data);
     }
     if (listing)
         closedir(listing);

@@ -4,6 +4,7 @@
 #include "../escape.h"
 #include "../io.h"
 #include "paths.h"
+#include "tirx/private/file.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -184,7 +185,7 @@ static void load(cli_baseline *b, bool may_be_new)
 {
     tirx_text bytes = {0};
     tirx_span file = {.file = b->name};
-    int error = cli_read_regular_file(b->path, MAX_BYTES, &bytes) ? 0 : errno;
+    int error = tirx_read_regular_file(b->path, MAX_BYTES, &bytes) ? 0 : errno;
     b->entries.count = 0;
     if (error && !(error == ENOENT && may_be_new))
         tirx_fail(&b->error, TIRX_ERR_IO, file, "cannot read the baseline: %s%s",

@@ -4,6 +4,7 @@
 
 #include "../io.h"
 #include "paths.h"
+#include "tirx/private/file.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -75,7 +76,7 @@ static bool find(const cli_cache *cache, const cli_digest *key, cli_outcome *out
     tirx_text_printf(&path, "%s/%.*s/%s", cache->folder, BUCKET_DIGITS, key->hex, key->hex);
     struct stat status;
     bool found = lstat(path.data, &status) == 0 && S_ISREG(status.st_mode) && status.st_uid == geteuid() &&
-                 cli_read_regular_file(path.data, MAX_ENTRY_BYTES, &entry) && entry.length > CLI_DIGEST_DIGITS;
+                 tirx_read_regular_file(path.data, MAX_ENTRY_BYTES, &entry) && entry.length > CLI_DIGEST_DIGITS;
     if (found) {
         cli_digest stated = {0};
         memcpy(stated.hex, entry.data, CLI_DIGEST_DIGITS);

@@ -3,6 +3,7 @@
 
 #include "paths.h"
 #include "tirx/op.h"
+#include "tirx/private/file.h"
 #include "tirx/reflect.h"
 
 #include <link.h>
@@ -110,7 +111,7 @@ cli_cache_keys cli_keys_of(const tirx_script_entry *entry, const char *settings)
 static bool describe_file(const char *path, tirx_text *out)
 {
     tirx_text bytes = {0};
-    bool is_read = cli_read_regular_file(path, SIZE_MAX, &bytes);
+    bool is_read = tirx_read_regular_file(path, SIZE_MAX, &bytes);
     tirx_text_printf(out, "%s\n", cli_sha256(tirx_text_string(&bytes), bytes.length).hex);
     free(bytes.data);
     return is_read;

@@ -1,6 +1,7 @@
 #include "config.h"
 
 #include "paths.h"
+#include "tirx/private/file.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -139,7 +140,7 @@ static bool mentions_us(const tirx_text *bytes)
 /* Returns whether the file is one of ours. That of a project which does not mention us may be as broken as it likes. */
 static bool read_file(cli_config *c, const char *path, bool is_named, tirx_text *bytes)
 {
-    if (!cli_read_regular_file(path, CLI_TOML_MAX_BYTES, bytes)) {
+    if (!tirx_read_regular_file(path, CLI_TOML_MAX_BYTES, bytes)) {
         int error = errno;
         tirx_fail(&c->error, TIRX_ERR_IO, (tirx_span){.file = c->name}, "cannot read the configuration: %s",
                   error == EINVAL ? "it is no regular file" : strerror(error));

@@ -2,6 +2,7 @@
 #include "gitignore.h"
 
 #include "paths.h"
+#include "tirx/private/file.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -30,7 +31,7 @@ static void add_file(tirx_arena *arena, const char *folder, const char *name, cl
     char *path = cli_join_path(folder, name);
     tirx_text bytes = {0};
     struct stat status;
-    if (lstat(path, &status) == 0 && S_ISREG(status.st_mode) && cli_read_regular_file(path, MAX_BYTES, &bytes) &&
+    if (lstat(path, &status) == 0 && S_ISREG(status.st_mode) && tirx_read_regular_file(path, MAX_BYTES, &bytes) &&
         bytes.length <= MAX_BYTES)
         cli_add_pattern_lines(arena, patterns, tirx_text_string(&bytes), bytes.length);
     free(bytes.data);
@@ -41,7 +42,7 @@ static void add_file(tirx_arena *arena, const char *folder, const char *name, cl
 static const char *follow(tirx_arena *arena, const char *folder, const char *name, const char *prefix)
 {
     tirx_text bytes = {0};
-    bool is_read = cli_read_regular_file(tirx_arena_printf(arena, "%s/%s", folder, name), MAX_BYTES, &bytes);
+    bool is_read = tirx_read_regular_file(tirx_arena_printf(arena, "%s/%s", folder, name), MAX_BYTES, &bytes);
     char *line = tirx_text_finish(&bytes, arena);
     if (!is_read || strncmp(line, prefix, strlen(prefix)) != 0)
         return NULL;

@@ -1,9 +1,6 @@
 #include "paths.h"
 
-#include "../io.h"
-
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -76,24 +73,4 @@ char *cli_shown_path(const char *path)
     char *here = realpath(".", NULL), *shown = here ? cli_relative_path(here, path) : tirx_strdup(path);
     free(here);
     return shown;
-}
-
-bool cli_read_regular_file(const char *path, size_t limit, tirx_text *bytes)
-{
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return false;
-    if (!S_ISREG(status.st_mode)) {
-        errno = S_ISDIR(status.st_mode) ? EISDIR : EINVAL;
-        return false;
-    }
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t size = fd < 0 ? -1 : status.st_size;
-    while (size > 0 && bytes->length <= limit)
-        size = cli_read_some(fd, bytes);
-    int error = errno;
-    if (fd >= 0)
-        close(fd);
-    errno = error;
-    return size >= 0;
 }

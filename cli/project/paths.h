@@ -1,4 +1,4 @@
-/* Where files are, and reading those that nobody named. */
+/* Where files are. */
 #ifndef CLI_PROJECT_PATHS_H
 #define CLI_PROJECT_PATHS_H
 
@@ -19,9 +19,5 @@ const char *cli_path_under(const char *folder, const char *path);
 TIRX_OWNED char *cli_relative_path(const char *folder, const char *path);
 /* From the working folder, as messages spell it. */
 TIRX_OWNED char *cli_shown_path(const char *path);
-
-/* Appends a regular file, and stops just past `limit`. A repository can hold links to pipes and devices, which would
- * never end. Returns false with `errno` set. */
-bool cli_read_regular_file(const char *path, size_t limit, tirx_text *bytes);
 
 #endif

@@ -192,8 +192,6 @@ void im_add_entries(importer *im, const origin *from);
 
 /* How reports spell `file`: as the command line did, or from the working folder if it lies there. */
 const char *im_shown_path(import_job *job, const char *file);
-/* A regular file of at most the size of a script. Otherwise false, with `errno` set. */
-bool im_read_file(const char *path, tirx_text *bytes);
 /* Sets `tree` to the file of `place`, parsed, and `def` to the innermost `def` around it. Either may be NULL. Fails
  * only if the file may hold preconditions that cannot be read. */
 tirx_status im_find_def(import_job *job, tirx_ctx *ctx, tirx_span place, const tirx_py_module **tree,

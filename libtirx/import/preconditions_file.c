@@ -1,5 +1,6 @@
 /* A file of preconditions for kernels whose source cannot be edited: a version, then sections named after kernels. */
 #include "importer.h"
+#include "tirx/private/file.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -58,7 +59,7 @@ bool im_read_preconditions_file(import_job *job, const char *path)
 {
     tirx_text bytes = {0};
     char *text = NULL;
-    if (im_read_file(path, &bytes))
+    if (tirx_read_small_file(path, TIRX_PY_MAX_BYTES, &bytes))
         text = tirx_py_decode(job->ctx, path, tirx_text_string(&bytes), bytes.length);
     else
         tirx_fail(job->ctx, TIRX_ERR_IO, (tirx_span){.file = path}, "cannot read the preconditions file: %s",

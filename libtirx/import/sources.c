@@ -1,8 +1,7 @@
 /* The source files that locations name. A `def` gives a function its place, and comments give it preconditions. */
 #include "importer.h"
+#include "tirx/private/file.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -27,23 +26,6 @@ const char *im_shown_path(import_job *job, const char *file)
     return is_inside ? file + length + 1 : file;
 }
 
-bool im_read_file(const char *path, tirx_text *bytes)
-{
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return false;
-    errno = S_ISDIR(status.st_mode) ? EISDIR : S_ISREG(status.st_mode) ? EFBIG : EINVAL;
-    FILE *file = S_ISREG(status.st_mode) && status.st_size <= TIRX_PY_MAX_BYTES ? fopen(path, "rbe") : NULL;
-    if (!file)
-        return false;
-    char *data = tirx_alloc((size_t)status.st_size + 1, 1);
-    tirx_text_append(bytes, data, fread(data, 1, (size_t)status.st_size, file));
-    free(data);
-    bool is_read = !ferror(file);
-    (void)fclose(file);
-    return is_read;
-}
-
 static const source_file *load(import_job *job, const char *path)
 {
     TIRX_EACH (i, job->sources)
@@ -54,7 +36,7 @@ static const source_file *load(import_job *job, const char *path)
     TIRX_ARENA_PUSH(&job->arena, job->sources, source);
     tirx_text bytes = {0};
     tirx_ctx syntax = {0};
-    if (im_read_file(path, &bytes))
+    if (tirx_read_small_file(path, TIRX_PY_MAX_BYTES, &bytes))
         source->tree = tirx_py_parse_module(&syntax, &job->arena, source->path, tirx_text_string(&bytes), bytes.length);
     if (syntax.status != TIRX_OK && strstr(tirx_text_string(&bytes), "# tirx:")) {
         source->fault = tirx_arena_printf(&job->arena, "%s", syntax.message);

@@ -1,7 +1,7 @@
 /* Source files and `import`. A module is built in, a sibling file that is evaluated like the script, or unknown. */
 #include "reader.h"
+#include "tirx/private/file.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -99,14 +99,12 @@ static value unknown_module(reader *r, const char *name, const char *reason)
 
 static value load_sibling(reader *r, const char *path, const char *name, size_t size)
 {
-    FILE *file = size <= TIRX_PY_MAX_BYTES && rd_spend(r, size / BYTES_PER_STEP) ? fopen(path, "rb") : NULL;
-    if (!file)
+    if (size > TIRX_PY_MAX_BYTES || !rd_spend(r, size / BYTES_PER_STEP))
         return unknown_module(r, name, "cannot be read");
-    char *bytes = tirx_alloc(size + 1, 1);
-    bool is_whole = fread(bytes, 1, size + 1, file) == size;
-    (void)fclose(file);
-    unit *source = is_whole ? rd_load(r, path, name, bytes, size) : NULL;
-    free(bytes);
+    tirx_text bytes = {0};
+    bool is_whole = tirx_read_small_file(path, size, &bytes) && bytes.length == size;
+    unit *source = is_whole ? rd_load(r, path, name, tirx_text_string(&bytes), size) : NULL;
+    free(bytes.data);
     if (!source && r->ctx.status != TIRX_OK)
         return unknown_module(
             r, name, tirx_arena_printf(&r->arena, "has an error on its line %d: %s", r->ctx.span.line, r->ctx.message));
