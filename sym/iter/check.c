@@ -36,7 +36,7 @@ const char *iter_name(const iter_session *s, const tirx_node *mark)
     tirx_text text = {0};
     size_t count = 0;
     for (size_t i = 0; i < s->domain.count; i++)
-        if (iter_uses(mark, s->domain.iterators[i].var))
+        if (tirx_mentions(mark, s->domain.iterators[i].var))
             tirx_text_printf(&text, "%s`%s`", count++ ? ", " : "", tirx_as_var(s->domain.iterators[i].var)->name);
     tirx_text whole = {0};
     tirx_text_printf(&whole, "%s%s", tirx_as_iter_sum(tirx_as_iter_mark(mark)->source) ? "a sum of " : "",

@@ -7,6 +7,7 @@
 
 #include "sym/iter_map.h"
 #include "tirx/amount.h"
+#include "tirx/private/query.h"
 
 #include <stdlib.h>
 
@@ -47,7 +48,6 @@ bool iter_failed(const iter_session *s);
 void iter_assume_positive(iter_session *s, const tirx_node *amount);
 /* The first iterator that occurs under `node`, or NULL. */
 const tirx_node *iter_find_iterator(const iter_session *s, const tirx_node *node);
-bool iter_uses(const tirx_node *node, const tirx_node *var);
 bool iter_is_index_type(tirx_dtype dtype);
 
 /* amounts.c. Past 64 bits they give 1 and the session fails, so none is ever NULL unless it says so. */

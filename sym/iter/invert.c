@@ -83,7 +83,7 @@ static void recover_iterator(recovery *r, tirx_pool marks, size_t position, cons
     const tirx_node *steps = iter_at_most(s, iterator.extent, s->one) ? s->zero : NULL;
     for (size_t i = 0; !steps && i < marks.count; i++) {
         const tirx_iter_mark *mark = tirx_as_iter_mark(marks.items[i]);
-        if (!tirx_as_iter_sum(mark->source) && iter_uses(mark->source, iterator.var))
+        if (!tirx_as_iter_sum(mark->source) && tirx_mentions(mark->source, iterator.var))
             steps = value_of(r, mark);
     }
     if (!steps)

@@ -77,7 +77,7 @@ static size_t count_iterators(const iter_session *s, const tirx_node *node)
 {
     size_t count = 0;
     for (size_t i = 0; i < s->domain.count; i++)
-        count += iter_uses(node, s->domain.iterators[i].var);
+        count += tirx_mentions(node, s->domain.iterators[i].var);
     return count;
 }
 

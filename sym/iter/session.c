@@ -51,11 +51,6 @@ const tirx_node *iter_find_iterator(const iter_session *s, const tirx_node *node
     return find_among(s->domain, node);
 }
 
-bool iter_uses(const tirx_node *node, const tirx_node *var)
-{
-    return find_among((sym_iter_domain){&(sym_iterator){.var = var}, 1, NULL}, node);
-}
-
 static bool look_for_int64(const tirx_node *node, void *data)
 {
     tirx_dtype *dtype = data;

@@ -12,7 +12,7 @@ static unsigned sides_of(const iter_session *s, const tirx_node *node, tirx_node
         bool is_inner = false;
         TIRX_EACH (k, inner)
             is_inner |= inner.items[k] == var;
-        if (iter_uses(node, var))
+        if (tirx_mentions(node, var))
             sides |= is_inner ? INNER : OUTER;
     }
     return sides;

@@ -1,4 +1,5 @@
 /* Collecting findings, one per cause, and describing what a thread is doing. */
+#include "../severity.h"
 #include "machine.h"
 
 #include <inttypes.h>
@@ -75,9 +76,7 @@ draft *interp_draft(machine *m, tirx_rule rule, const instruction *site, const i
 
 tirx_severity interp_severity_of(tirx_rule rule)
 {
-    bool warns =
-        rule == TIRX_RULE_SAME_VALUE_RACE || rule == TIRX_RULE_EXIT_BEFORE_BARRIER || rule == TIRX_RULE_UNFINISHED_COPY;
-    return warns ? TIRX_SEVERITY_WARNING : TIRX_SEVERITY_ERROR;
+    return verifier_is_warning(rule) ? TIRX_SEVERITY_WARNING : TIRX_SEVERITY_ERROR;
 }
 
 bool interp_has_error(const machine *m)

@@ -56,7 +56,7 @@ static void replay_suspects(pv_checker *checker, const tirx_verify_options *opti
         const sym_model *witness = pv_replay(checker, suspect, &budget, report);
         if (!errors && count_findings(report, TIRX_SEVERITY_ERROR))
             work_end = sym_work(checker->ctx) + WORK_AFTER_A_BUG;
-        if (witness && report->findings.count > before && !pv_is_warning(suspect->rule))
+        if (witness && report->findings.count > before && !verifier_is_warning(suspect->rule))
             pv_advise(checker, options, suspect, witness, &report->findings.items[before], &report->arena);
     }
 }
@@ -124,9 +124,9 @@ static tirx_verdict conclude(const pv_checker *checker, tirx_report *report)
     tirx_verdict verdict = TIRX_PROVED;
     TIRX_EACH (i, checker->suspects) {
         const pv_suspect *suspect = &checker->suspects.items[i];
-        if (pv_is_warning(suspect->rule) && !suspect->is_undecided && !is_reported(report, suspect))
+        if (verifier_is_warning(suspect->rule) && !suspect->is_undecided && !is_reported(report, suspect))
             report_warning(suspect, report);
-        if (pv_is_warning(suspect->rule))
+        if (verifier_is_warning(suspect->rule))
             continue;
         verdict = TIRX_UNKNOWN;
         bool is_consequence = suspect->rule == TIRX_RULE_UNINITIALIZED_READ && pv_has_broken_protocol(checker);
@@ -201,7 +201,7 @@ static void replay_the_rest(pv_checker *checker, tirx_report *report)
     for (size_t i = 0, in_vain = 0;
          i < checker->suspects.count && in_vain < REPLAYS_IN_VAIN && sym_work(checker->ctx) < work_end; i++) {
         pv_suspect *suspect = &checker->suspects.items[i];
-        if (suspect->is_undecided || pv_is_warning(suspect->rule) || is_reported(report, suspect))
+        if (suspect->is_undecided || verifier_is_warning(suspect->rule) || is_reported(report, suspect))
             continue;
         /* In a report of its own, a race is not merged with another that has one end in common. */
         tirx_report shown = {0};
@@ -220,7 +220,7 @@ static void report_the_rest(const pv_checker *checker, tirx_report *report)
     bool is_broken = pv_has_broken_protocol(checker);
     TIRX_EACH (i, checker->suspects) {
         const pv_suspect *suspect = &checker->suspects.items[i];
-        if (!pv_is_warning(suspect->rule) && !is_reported(report, suspect) &&
+        if (!verifier_is_warning(suspect->rule) && !is_reported(report, suspect) &&
             !(is_broken && suspect->rule == TIRX_RULE_UNINITIALIZED_READ))
             report_unknown(suspect, report);
     }

@@ -2,6 +2,7 @@
 #ifndef PROVER_CHECK_H
 #define PROVER_CHECK_H
 
+#include "../../severity.h"
 #include "../model/model.h"
 #include "verifier/interp.h"
 
@@ -45,7 +46,6 @@ typedef struct {
 void pv_checker_start(pv_checker *checker, pv_model *model, sym_effort effort);
 void pv_checker_free(pv_checker *checker);
 void pv_check_everything(pv_checker *checker);
-bool pv_is_warning(tirx_rule rule);
 /* The suspects that are not warnings. */
 size_t pv_count_errors(const pv_checker *checker);
 /* Whether the checks need go no further. */

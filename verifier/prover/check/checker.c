@@ -33,17 +33,11 @@ void pv_checker_free(pv_checker *checker)
     tirx_map_free(&checker->refuted);
 }
 
-bool pv_is_warning(tirx_rule rule)
-{
-    return rule == TIRX_RULE_SAME_VALUE_RACE || rule == TIRX_RULE_EXIT_BEFORE_BARRIER ||
-           rule == TIRX_RULE_UNFINISHED_COPY;
-}
-
 size_t pv_count_errors(const pv_checker *checker)
 {
     size_t errors = 0;
     TIRX_EACH (i, checker->suspects)
-        errors += !pv_is_warning(checker->suspects.items[i].rule);
+        errors += !verifier_is_warning(checker->suspects.items[i].rule);
     return errors;
 }
 
@@ -98,7 +92,7 @@ bool pv_has_enough(const pv_checker *checker, tirx_rule rule, const pv_place *pl
                         (!known->other || !other || known->other->node == other->node);
     }
     return at_this_site >= limits[checker->effort].per_site || pv_is_done(checker) ||
-           (pv_is_warning(rule) && checker->stops_early);
+           (verifier_is_warning(rule) && checker->stops_early);
 }
 
 void pv_suspect_unless_refuted(pv_checker *checker, pv_suspect suspect)

@@ -402,7 +402,9 @@ static const sym_model *search(replay *state, const sym_refs *sizes)
         if (!suspect->is_undecided || is_small(state->checker->model, model))
             result = run_model(state, model, suspect->is_undecided);
     }
-    size_t rounds = pv_is_warning(suspect->rule) ? 0 : sizes->count ? TIRX_COUNT(floors) - !has_short_value(state) : 1;
+    size_t rounds = verifier_is_warning(suspect->rule) ? 0
+                    : sizes->count                     ? TIRX_COUNT(floors) - !has_short_value(state)
+                                                       : 1;
     /* A second attempt may yet prove what the solver gave up on. */
     if (suspect->is_undecided && state->checker->effort == SYM_QUICK && rounds > SMALL_FLOORS)
         rounds = SMALL_FLOORS;
