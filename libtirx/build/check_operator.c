@@ -1,4 +1,4 @@
-/* The operands and the result type of each built-in operator. */
+/* The rules that a call of each built-in operator must keep. */
 #include "internal.h"
 
 #include "tirx/ptx.h"
@@ -144,7 +144,7 @@ static const char *mismatch(char kind, const tirx_node *operand)
     }
 }
 
-static const char *short_name(const tirx_op_info *op)
+const char *tirx_op_short_name(const tirx_op_info *op)
 {
     const char *dot = strrchr(op->name, '.');
     return dot ? dot + 1 : op->name;
@@ -154,7 +154,7 @@ static tirx_status check_count(tirx_ctx *ctx, tirx_span span, const tirx_op_info
 {
     if (count >= (size_t)op->min_args && (op->max_args < 0 || count <= (size_t)op->max_args))
         return TIRX_OK;
-    return tirx_fail(ctx, TIRX_ERR_TYPE, span, "`%s` takes %s%d argument%s, not %zu", short_name(op),
+    return tirx_fail(ctx, TIRX_ERR_TYPE, span, "`%s` takes %s%d argument%s, not %zu", tirx_op_short_name(op),
                      op->max_args < 0 ? "at least " : "", op->min_args, op->min_args == 1 ? "" : "s", count);
 }
 
@@ -167,13 +167,13 @@ tirx_status tirx_check_arguments(tirx_ctx *ctx, tirx_span span, const tirx_op_in
             &op->params[op->max_args < 0 && i > (size_t)op->min_args ? (size_t)op->min_args : i];
         if (!tirx_is_a(args.items[i], param->holds))
             return tirx_fail(ctx, TIRX_ERR_TYPE, span, "the argument `%s` of `%s` must be of class `%s`, not %s",
-                             param->name, short_name(op), tirx_class_name(param->holds).text,
+                             param->name, tirx_op_short_name(op), tirx_class_name(param->holds).text,
                              tirx_type_text(args.items[i]).text);
     }
     return TIRX_OK;
 }
 
-static tirx_nodes masked_indices(tirx_op_id id, tirx_nodes args)
+tirx_nodes tirx_masked_indices(tirx_op_id id, tirx_nodes args)
 {
     size_t first = id == TIRX_OP_MASKED_STORE ? 2 : 1;
     return (tirx_nodes){args.items + first, args.count - first - 1};
@@ -181,7 +181,7 @@ static tirx_nodes masked_indices(tirx_op_id id, tirx_nodes args)
 
 static tirx_status check_masked(tirx_ctx *ctx, const tirx_node *node, tirx_op_id id, tirx_nodes args)
 {
-    tirx_nodes indices = masked_indices(id, args);
+    tirx_nodes indices = tirx_masked_indices(id, args);
     tirx_status status = tirx_check_access(ctx, node, args.items[0], indices);
     if (status != TIRX_OK)
         return status;
@@ -207,7 +207,7 @@ static tirx_status check_lanes(tirx_ctx *ctx, const tirx_node *node, tirx_nodes 
         if (!operands.items[i]->type || operands.items[i]->type->kind != node->type->kind ||
             tirx_dtype_of(operands.items[i]).lanes != tirx_dtype_of(node).lanes)
             return tirx_fail(ctx, TIRX_ERR_UNSUPPORTED, tirx_span_of(node),
-                             "a `%s` that makes %s from %s is not modelled", short_name(tirx_op_of(node)),
+                             "a `%s` that makes %s from %s is not modelled", tirx_op_short_name(tirx_op_of(node)),
                              tirx_type_text(node).text, tirx_type_text(operands.items[i]).text);
     return TIRX_OK;
 }
@@ -260,15 +260,16 @@ static tirx_status check_result(tirx_ctx *ctx, const tirx_node *node, const tirx
     case TIRX_OP_ALLOC_TENSOR:
     case TIRX_OP_DECL_TENSOR:
         return tirx_as_tensor_type(node->type) ? TIRX_OK
-                                               : tirx_reject(ctx, node, "`%s` gives a tensor", short_name(op));
+                                               : tirx_reject(ctx, node, "`%s` gives a tensor", tirx_op_short_name(op));
     case TIRX_OP_TENSOR_DATA_PTR:
     case TIRX_OP_ADDRESS_OF:
     case TIRX_OP_PTR_BYTE_OFFSET:
     case TIRX_OP_HANDLE_ADD_BYTE_OFFSET:
-        return tirx_as_ptr_type(node->type) ? TIRX_OK : tirx_reject(ctx, node, "`%s` gives a pointer", short_name(op));
+        return tirx_as_ptr_type(node->type) ? TIRX_OK
+                                            : tirx_reject(ctx, node, "`%s` gives a pointer", tirx_op_short_name(op));
     case TIRX_OP_ARBITRARY:
     case TIRX_OP_ATOMIC_LOAD:
-        return tirx_is_number(node) ? TIRX_OK : tirx_reject(ctx, node, "`%s` gives a number", short_name(op));
+        return tirx_is_number(node) ? TIRX_OK : tirx_reject(ctx, node, "`%s` gives a number", tirx_op_short_name(op));
     case TIRX_OP_FLOAT_FUNCTION:
         return tirx_dtype_of(node).lanes == 1 ? TIRX_OK : tirx_reject(ctx, node, "`float_function` gives a scalar");
     case TIRX_OP_TILE_EWISE:
@@ -296,7 +297,7 @@ tirx_status tirx_check_operator(tirx_ctx *ctx, const tirx_node *node, tirx_nodes
 {
     const tirx_op_info *op = tirx_op_of(node);
     if ((op->role == TIRX_ROLE_REGION) != (node->kind == TIRX_REGION))
-        return tirx_reject(ctx, node, "`%s` %s a region", short_name(op),
+        return tirx_reject(ctx, node, "`%s` %s a region", tirx_op_short_name(op),
                            node->kind == TIRX_REGION ? "cannot head" : "must head");
     if (tirx_check_arguments(ctx, tirx_span_of(node), op, args))
         return TIRX_ERR_TYPE;
@@ -306,121 +307,10 @@ tirx_status tirx_check_operator(tirx_ctx *ctx, const tirx_node *node, tirx_nodes
         bool is_float_condition = *kind == 'c' && tirx_dtype_of(args.items[i]).lanes == 1;
         if (wanted)
             return tirx_fail(ctx, is_float_condition ? TIRX_ERR_UNSUPPORTED : TIRX_ERR_TYPE, tirx_span_of(node),
-                             "argument %zu of `%s` must be %s", i + 1, short_name(op), wanted);
+                             "argument %zu of `%s` must be %s", i + 1, tirx_op_short_name(op), wanted);
         kind += kind[1] != '\0';
     }
     if (tirx_as_missing_type(node->type))
         return TIRX_OK;
     return op->check ? op->check(ctx, node) : check_result(ctx, node, op, args);
-}
-
-static const tirx_node *pointer_into(tirx_builder *builder, const tirx_node *tensor)
-{
-    const tirx_tensor_type *type = tirx_as_tensor_type(tensor->type);
-    return tirx_make_ptr_type(builder, type ? type->dtype : (tirx_dtype){0}, type ? type->scope : "global");
-}
-
-/* The result of an operator that always gives the same, or `void`. */
-static tirx_dtype fixed_result(const tirx_op_info *op)
-{
-    switch (op->id) {
-    case TIRX_OP_FDIVIDEF:
-    case TIRX_OP_HALF2FLOAT:
-    case TIRX_OP_BFLOAT2FLOAT:
-    case TIRX_OP_UINT_AS_FLOAT:
-    case TIRX_OP_FLOAT2_X:
-    case TIRX_OP_FLOAT2_Y:
-        return TIRX_DTYPE(FLOAT, 32);
-    case TIRX_OP_FLOAT_AS_UINT:
-    case TIRX_OP_BALLOT:
-    case TIRX_OP_REDUCE_ADD:
-    case TIRX_OP_REDUCE_MIN:
-    case TIRX_OP_ELECT:
-    case TIRX_OP_SHARED_ADDRESS:
-    case TIRX_OP_HMAX2:
-    case TIRX_OP_HMIN2:
-    case TIRX_OP_PACK_BFLOATS:
-    case TIRX_OP_NARROW_FLOAT2:
-    case TIRX_OP_PACK_FLOAT8S:
-    case TIRX_OP_TMEM_ADDRESS:
-    case TIRX_OP_NARROW_ADDRESS:
-        return TIRX_DTYPE(UINT, 32);
-    case TIRX_OP_MAKE_FLOAT2:
-    case TIRX_OP_FADD2:
-    case TIRX_OP_FMUL2:
-    case TIRX_OP_WIDEN_BFLOATS:
-    case TIRX_OP_CLOCK:
-        return TIRX_DTYPE(UINT, 64);
-    case TIRX_OP_SYNCTHREADS_AND:
-    case TIRX_OP_SYNCTHREADS_OR:
-        return TIRX_DTYPE(INT, 64);
-    case TIRX_OP_CLZ:
-    case TIRX_OP_FFS:
-    case TIRX_OP_ANY:
-    case TIRX_OP_ENCODE_MAP:
-        return TIRX_DTYPE(INT, 32);
-    case TIRX_OP_ISNULLPTR:
-    case TIRX_OP_ASSUME:
-    case TIRX_OP_MBARRIER_TEST:
-        return TIRX_DTYPE(BOOL, 8);
-    default:
-        if (op->role == TIRX_ROLE_FACT)
-            return TIRX_DTYPE(BOOL, 8);
-        return op->role == TIRX_ROLE_INDEX ? TIRX_DTYPE(INT, 32) : (tirx_dtype){0};
-    }
-}
-
-const tirx_node *tirx_infer_call_type(tirx_builder *builder, const tirx_op_info *op, tirx_nodes args)
-{
-    tirx_op_id id = op->id;
-    if (tirx_check_arguments(builder->ctx, tirx_span_of(builder->loc), op, args))
-        return NULL;
-    if (op->infer_type) {
-        const tirx_node *type = op->infer_type(builder, args);
-        return type ? type : tirx_build_fail(builder, "`%s` does not take these arguments", short_name(op));
-    }
-    if (fixed_result(op).code != TIRX_VOID)
-        return tirx_make_prim_type(builder, fixed_result(op));
-    switch (id) {
-    case TIRX_OP_ISNAN:
-        return tirx_make_prim_type(builder,
-                                   tirx_dtype_with_lanes(TIRX_DTYPE(BOOL, 8), tirx_dtype_of(args.items[0]).lanes));
-    case TIRX_OP_LIKELY:
-    case TIRX_OP_PTX_ADDR:
-    case TIRX_OP_CTA_REDUCE:
-    case TIRX_OP_WARP_REDUCE:
-        return args.items[0]->type;
-    case TIRX_OP_IF_THEN_ELSE:
-        return args.items[1]->type;
-    case TIRX_OP_TENSOR_DATA_PTR:
-        return pointer_into(builder, args.items[0]);
-    case TIRX_OP_ADDRESS_OF:
-        return pointer_into(builder, tirx_as_tensor_load(args.items[0]) ? tirx_as_tensor_load(args.items[0])->source
-                                                                        : args.items[0]);
-    case TIRX_OP_HANDLE_ADD_BYTE_OFFSET:
-        return tirx_make_ptr_type(builder, (tirx_dtype){0}, "global");
-    case TIRX_OP_ALLOCATE_MAP:
-        return TIRX_MAKE(builder, PTR_TYPE, ptr_type, .scope = "global",
-                         .element_type = TIRX_MAKE(builder, TENSOR_MAP_TYPE, tensor_map_type, .base = {0}));
-    case TIRX_OP_MASKED_LOAD:
-        return tirx_make_prim_type(builder, tirx_access_dtype(args.items[0], masked_indices(id, args)));
-    case TIRX_OP_SPECIAL_REGISTER:
-        return tirx_make_prim_type(
-            builder,
-            TIRX_DTYPE(INT, tirx_as_int_imm(args.items[0]) && tirx_as_int_imm(args.items[0])->value == 64 ? 64 : 32));
-    case TIRX_OP_ATOMIC_UPDATE:
-        return args.items[2]->type;
-    case TIRX_OP_ARBITRARY:
-    case TIRX_OP_FLOAT_FUNCTION:
-    case TIRX_OP_ATOMIC_LOAD:
-    case TIRX_OP_REINTERPRET:
-    case TIRX_OP_PTR_BYTE_OFFSET:
-    case TIRX_OP_ALLOC_TENSOR:
-    case TIRX_OP_DECL_TENSOR:
-        return tirx_build_fail(builder, "`%s` needs the type of its result, as `ty=`", short_name(op));
-    default:
-        if (op->role == TIRX_ROLE_ATOMIC || op->role == TIRX_ROLE_COLLECTIVE)
-            return args.items[1]->type;
-        return op->role == TIRX_ROLE_MATH ? args.items[0]->type : tirx_make_prim_type(builder, (tirx_dtype){0});
-    }
 }

@@ -17,6 +17,9 @@ const char *tirx_binary_text(uint32_t kind);
 /* The type that an access of `tensor` at `indices` moves, or `void` if `tensor` is none. */
 tirx_dtype tirx_access_dtype(const tirx_node *tensor, tirx_nodes indices);
 tirx_status tirx_check_access(tirx_ctx *ctx, const tirx_node *node, const tirx_node *tensor, tirx_nodes indices);
+/* What a message calls it. */
+const char *tirx_op_short_name(const tirx_op_info *op);
+tirx_nodes tirx_masked_indices(tirx_op_id id, tirx_nodes args);
 /* Checks a Call or a RegionStmt of an operator. */
 tirx_status tirx_check_operator(tirx_ctx *ctx, const tirx_node *node, tirx_nodes args);
 /* tirx_check_node for a node that tirx_node_new made, which remembers a success. */

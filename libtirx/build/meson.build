@@ -5,6 +5,7 @@ libtirx_sources += files(
   'check_operator.c',
   'compare.c',
   'constants.c',
+  'infer.c',
   'make.c',
   'remake.c',
   'statements.c',

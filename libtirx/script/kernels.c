@@ -1,4 +1,4 @@
-/* Decorators, and building the Function of a `T.function`, a `T.jit` or a member of a `T.ir_module`. */
+/* Building the Function of a `T.function`, a `T.jit` or a member of a `T.ir_module`. */
 #include "reader.h"
 
 /* One function, from its signature to its finished node. */
@@ -12,11 +12,6 @@ typedef struct {
     tirx_pool params;
     const tirx_node *ret_type, *type;
 } draft;
-
-static bool is_native(value v, const char *name)
-{
-    return v.kind == V_NATIVE && same_text(v.native->name, name);
-}
 
 typedef struct {
     reader *r;
@@ -270,7 +265,7 @@ static value kernel_value(reader *r, size_t first, value module)
     return RD_NEW(r, V_KERNEL, int_value(first), int_value(r->records.count), module);
 }
 
-static value build_function(reader *r, const closure *code, value options, value constants)
+value rd_build_function(reader *r, const closure *code, value options, value constants)
 {
     if (r->kernel)
         return rd_unsupported(r, "a function that is built inside another is not modelled");
@@ -308,26 +303,7 @@ value rd_specialize(reader *r, const native_call *call)
     }
     if (used < call->rest.keywords.count)
         return rd_reject(r, "`specialize` takes only the `T.constexpr` parameters, and None for an optional one");
-    return build_function(r, code, code->options, constants);
-}
-
-/* If `decorator` is `T.function` or `T.jit`, with or without options, gives that name and sets `options`. */
-static const char *kernel_decorator(reader *r, const tirx_py_expr *decorator, value *options)
-{
-    const tirx_py_expr *callee = decorator->kind == TIRX_PY_CALL ? decorator->call.func : decorator;
-    const char *word = rd_script_word(r->frame->scope, callee);
-    if (!rd_is_listed("function jit", word))
-        return NULL;
-    arguments args = {0};
-    *options = rd_new(r, V_DICT);
-    if (callee != decorator && !rd_eval_arguments(r, &decorator->call.arguments, false, &args))
-        *options = FAILED;
-    else if (args.positional.count)
-        *options = rd_reject(r, "`T.%s` takes its options by keyword", word);
-    for (size_t i = 0; !failed(*options) && i < args.keywords.count; i++)
-        if (!rd_dict_put(r, *options, str_value(args.keywords.items[i].name), args.keywords.items[i].value))
-            *options = FAILED;
-    return word;
+    return rd_build_function(r, code, code->options, constants);
 }
 
 static bool declare_members(reader *r, const tirx_py_def *def, scope *members, draft *drafts, size_t *count)
@@ -337,7 +313,7 @@ static bool declare_members(reader *r, const tirx_py_def *def, scope *members, d
         value options = ABSENT;
         bool is_kernel =
             member->kind == TIRX_PY_DEF && member->def->decorators.count &&
-            kernel_decorator(r, member->def->decorators.items[member->def->decorators.count - 1], &options);
+            rd_kernel_decorator(r, member->def->decorators.items[member->def->decorators.count - 1], &options);
         if (failed(options) || (!is_kernel && rd_run(r, only_stmt(&def->body.items[i])) == FLOW_FAILED))
             return false;
         if (!is_kernel)
@@ -362,7 +338,7 @@ static bool declare_members(reader *r, const tirx_py_def *def, scope *members, d
     return true;
 }
 
-static value build_module(reader *r, const tirx_py_def *def)
+value rd_build_module(reader *r, const tirx_py_def *def)
 {
     if (r->kernel)
         return rd_unsupported(r, "a module that is built inside a function is not modelled");
@@ -386,53 +362,4 @@ static value build_module(reader *r, const tirx_py_def *def)
     for (size_t i = 0; i < count; i++)
         built[i] = drafts[i].kernel.record;
     return kernel_value(r, first, node_value(V_NODE, rd_link_module(r, built, count, nodes_of(attrs))));
-}
-
-static value decorate(reader *r, const tirx_py_stmt *stmt, const tirx_py_expr *decorator, value decorated)
-{
-    value options = ABSENT;
-    const char *word = kernel_decorator(r, decorator, &options);
-    if (failed(options))
-        return FAILED;
-    if (word && (decorated.kind != V_FUNCTION || decorated.object->closure->def != stmt))
-        return rd_expected(r, "what this decorates", "the `def` below it", decorated);
-    if (word) {
-        closure *code = decorated.object->closure;
-        rd_capture(r, code, true);
-        code->style = RUN_JIT;
-        code->options = options;
-        return same_text(word, "jit") ? decorated : build_function(r, code, options, ABSENT);
-    }
-    value wrapper = rd_eval(r, decorator), result = rd_call_with(r, wrapper, &decorated, 1);
-    const doubt *why = failed(result) ? rd_recover(r) : NULL;
-    if (!why)
-        return result;
-    if (decorated.kind == V_FUNCTION)
-        rd_site(r, stmt)->doubt = why;
-    rd_escape(r, wrapper, why);
-    rd_escape(r, decorated, why);
-    return unknown_value(why);
-}
-
-bool rd_define(reader *r, const tirx_py_stmt *stmt)
-{
-    tirx_py_exprs decorators = stmt->def->decorators;
-    const tirx_py_expr *inner = decorators.count ? decorators.items[decorators.count - 1] : NULL;
-    bool in_script = r->frame->in_script;
-    r->frame->in_script = false;
-    value defined;
-    if (stmt->kind == TIRX_PY_DEF) {
-        defined = rd_make_function(r, stmt, NULL, stmt->def->params);
-    } else if (inner && is_native(rd_eval(r, inner->kind == TIRX_PY_CALL ? inner->call.func : inner), "ir_module")) {
-        defined = build_module(r, stmt->def);
-        decorators.count--;
-    } else {
-        defined = r->ctx.status == TIRX_OK ? rd_make_class(r, stmt) : FAILED;
-    }
-    while (decorators.count && !failed(defined))
-        defined = decorate(r, stmt, decorators.items[--decorators.count], defined);
-    r->frame->in_script = in_script;
-    if (!failed(defined))
-        rd_bind(r, r->frame->scope, stmt->def->name, defined);
-    return !failed(defined);
 }

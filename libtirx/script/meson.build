@@ -7,6 +7,7 @@ libtirx_sources += files(
   'classes.c',
   'comprehensions.c',
   'convert.c',
+  'decorators.c',
   'dicts.c',
   'directives.c',
   'doubt.c',

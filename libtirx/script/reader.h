@@ -433,8 +433,12 @@ value rd_open_blocks(reader *r, value blocks, const tirx_py_expr *target, const 
 /* A call as its script function returns it: a void one is added as a statement at once. */
 value rd_call_result(reader *r, const tirx_node *call);
 
-/* kernels.c, entries.c and modules.c */
+/* decorators.c, kernels.c, entries.c and modules.c */
 
+/* If `decorator` is `T.function` or `T.jit`, with or without options, gives that name and sets `options`. */
+const char *rd_kernel_decorator(reader *r, const tirx_py_expr *decorator, value *options);
+value rd_build_function(reader *r, const closure *code, value options, value constants);
+value rd_build_module(reader *r, const tirx_py_def *def);
 value rd_specialize(reader *r, const native_call *call);
 record *rd_add_record(reader *r, const char *name, tirx_span span);
 void rd_set_failure(record *target, tirx_status status, tirx_span span, const char *message);

@@ -94,9 +94,15 @@ void interp_emit_binary(compiler *c, const tirx_node *node, tirx_kind kind, oper
 /* compile_op.c and compile_thread.c: calls of operators, and those of them that only a kernel can make. */
 void interp_compile_op(compiler *c, const tirx_call *call, operand *out);
 void interp_compile_thread_op(compiler *c, const tirx_call *call, operand out);
-void interp_compile_region(compiler *c, const tirx_region *region);
+/* 0, 1 or 2 if `text`, which may be NULL, is `prefix` and then x, y or z. Otherwise -1. */
+int interp_axis_after(const char *prefix, const char *text);
+void interp_emit_index(compiler *c, const tirx_node *node, tirx_op_id id, int axis, operand out);
 /* False if `name`, which may be NULL, is no operation's. */
 bool interp_find_update(const char *name, atomic_update *update);
+
+/* compile_launch.c */
+
+void interp_compile_region(compiler *c, const tirx_region *region);
 
 /* compile_pipeline.c */
 void interp_compile_pipeline_op(compiler *c, const tirx_call *call, operand out);

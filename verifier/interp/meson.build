@@ -11,6 +11,7 @@ interp = declare_dependency(
       'collective.c',
       'compile_expr.c',
       'compile_function.c',
+      'compile_launch.c',
       'compile_leap.c',
       'compile_op.c',
       'compile_pipeline.c',
