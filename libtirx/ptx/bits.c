@@ -150,6 +150,7 @@ static ptx_value nth_set_bit(ptx_step *s, ptx_value word, ptx_value n)
 void ptx_find_nth(ptx_step *s)
 {
     ptx_value mask = ptx_typed(s, 0), base = masked_source(s, 1, 31), offset = unsigned_source(s, 2);
+    ptx_trap_unless(s, ptx_op_const(s, TIRX_LE, unsigned_source(s, 1), 31));
     ptx_value last = ptx_const(s, WORD, 31), goes_down = ptx_op_const(s, TIRX_GT, offset, INT32_MAX);
     ptx_value mirror = reversed(s, mask);
     ptx_value upward = ptx_select(s, ptx_as(s, PTX_BOOL, offset), ptx_op(s, TIRX_RSHIFT, mask, base),

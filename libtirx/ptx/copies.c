@@ -5,12 +5,6 @@
 
 enum { LARGEST_COPY = 16, BOX_ALIGNMENT = 128 };
 
-static void trap_unless(ptx_step *s, ptx_value condition)
-{
-    if (!tirx_as_int_imm(condition) || !tirx_as_int_imm(condition)->value)
-        ptx_run(s, TIRX_OP_TRAP_UNLESS, TIRX_LIST(condition));
-}
-
 /* How many of the `size` bytes of a `cp.async` are read. */
 static ptx_value bytes_read(ptx_step *s, tirx_wide size)
 {
@@ -20,7 +14,7 @@ static ptx_value bytes_read(ptx_step *s, tirx_wide size)
     if (s->match.operands[3].type->holds == TIRX_PTX_PREDICATE)
         return ptx_name(s, ptx_select(s, ptx_as(s, PTX_BOOL, s->in[3]), ptx_const(s, WORD, 0), all));
     ptx_value bytes = ptx_name(s, ptx_as(s, WORD, s->in[3]));
-    trap_unless(s, ptx_op(s, TIRX_LE, bytes, all));
+    ptx_trap_unless(s, ptx_op(s, TIRX_LE, bytes, all));
     return bytes;
 }
 
@@ -135,7 +129,7 @@ void ptx_prefetch_bulk(ptx_step *s)
 {
     ptx_aligned(s, s->in[0], PTX_BULK_ALIGNMENT);
     ptx_value rest = ptx_op_const(s, TIRX_FLOOR_MOD, ptx_as(s, WORD, s->in[1]), PTX_BULK_ALIGNMENT);
-    trap_unless(s, ptx_op_const(s, TIRX_EQ, rest, 0));
+    ptx_trap_unless(s, ptx_op_const(s, TIRX_EQ, rest, 0));
 }
 
 /* The assembler cannot check this, since the type is in the map. */
@@ -171,7 +165,7 @@ void ptx_copy_box(ptx_step *s)
     for (size_t axis = 0; axis < map->rank; axis++) {
         ptx_value start = ptx_as(s, PTX_INT(32), coordinates[map->rank - 1 - axis]);
         if (!loads) /* Only a load may start before the tensor. */
-            trap_unless(s, ptx_op_const(s, TIRX_GE, start, 0));
+            ptx_trap_unless(s, ptx_op_const(s, TIRX_GE, start, 0));
         args[count++] = start;
         args[count++] = tirx_make_index(s->builder, map->box[axis]);
     }

@@ -112,6 +112,8 @@ void ptx_emit(ptx_step *s, const tirx_node *stmt);
 const tirx_node *ptx_take_statements(ptx_step *s, size_t first);
 void ptx_run(ptx_step *s, tirx_op_id id, tirx_nodes args);
 void ptx_run_with(ptx_step *s, tirx_op_id id, tirx_nodes args, tirx_nodes attrs);
+/* For operands that the ISA forbids. */
+void ptx_trap_unless(ptx_step *s, ptx_value condition);
 /* Field `index` of those of `bits` that `word` holds, and the word that holds `fields`, lowest first. */
 ptx_value ptx_field(ptx_step *s, ptx_value word, int bits, int index);
 ptx_value ptx_join(ptx_step *s, const ptx_value *fields, int count, int bits);

@@ -116,6 +116,12 @@ void ptx_run_with(ptx_step *s, tirx_op_id id, tirx_nodes args, tirx_nodes attrs)
                                                 .op = tirx_make_op(b, id), .args = args, .attrs = attrs)));
 }
 
+void ptx_trap_unless(ptx_step *s, ptx_value condition)
+{
+    if (!tirx_as_int_imm(condition) || !tirx_as_int_imm(condition)->value)
+        ptx_run(s, TIRX_OP_TRAP_UNLESS, TIRX_LIST(condition));
+}
+
 ptx_value ptx_name(ptx_step *s, ptx_value value)
 {
     if (!value || value->kind == TIRX_VAR || tirx_is_a(value, TIRX_ANY_CONSTANT))

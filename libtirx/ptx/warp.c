@@ -173,6 +173,8 @@ static bool is_block_barrier(const ptx_step *s)
 void ptx_barrier(ptx_step *s)
 {
     ptx_value threads = s->inputs == 2 ? ptx_as(s, WORD, s->in[1]) : ptx_const(s, WORD, 0);
+    if (ptx_has(s, "arrive")) /* Only to a wait does a count of 0 mean the whole block. */
+        ptx_trap_unless(s, ptx_op_const(s, TIRX_NE, threads, 0));
     if (is_block_barrier(s))
         ptx_run(s, TIRX_OP_CTA_SYNC, (tirx_nodes){0});
     else

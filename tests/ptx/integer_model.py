@@ -114,7 +114,6 @@ def logic():
 
 
 def find_nth(mask, base, offset):
-    base %= 32
     way = [base] if offset == 0 else range(base, 32) if offset > 0 else range(base, -1, -1)
     ones = [position for position in way if bit(mask, position)]
     return ones[max(abs(offset) - 1, 0)] if len(ones) > max(abs(offset) - 1, 0) else -1

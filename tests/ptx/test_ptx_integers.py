@@ -29,19 +29,27 @@ def divides(case):
     return case.opcode.startswith(("div", "rem"))
 
 
+def searches(case):
+    return case.opcode.startswith("fns")
+
+
 def operand(case, index, word=None):
-    """Source `index`, from the thread's row or as the literal `word`. A divisor of 0 is replaced by 1."""
+    """Source `index`, from the thread's row or as the literal `word`. What PTX forbids is replaced."""
     kind = case.sources[index]
     if kind[0] == "#":
         return kind[1:]
     if word is not None:
         return str(bool(word)) if kind == "pred" else str(word)
     text = f"In[t, {index}] & 1 != 0" if kind == "pred" else f"T.Cast('{dtype_of(kind)}', In[t, {index}])"
+    if searches(case) and index == 1:
+        return f"{text} % 32"
     return f"T.Select({text} == 0, T.{dtype_of(kind)}(1), {text})" if divides(case) and index else text
 
 
 def values_in(case, row):
     values = [value_of(kind, word) for kind, word in zip(case.sources, row, strict=False) if kind[0] != "#"]
+    if searches(case):
+        values[1] %= 32
     return [values[0], values[1] or 1] if divides(case) else values
 
 

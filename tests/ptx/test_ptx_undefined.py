@@ -15,8 +15,9 @@ def k(X: T.Tensor((512,), T.uint32), Y: T.Tensor((16,), T.uint32)):
 KEPT = "T.ptx.ld.global_.b32({}, T.address_of(X[t]), pred={}, preserve_dst=True)"
 
 
-def report(body):
-    [kernel] = as_json(verify, "-", input=HEAD + textwrap.indent(body, "    "))[1]["kernels"]
+def report(body, launch=""):
+    head = HEAD.replace("block=64", f"block=64, {launch}")
+    [kernel] = as_json(verify, "-", input=head + textwrap.indent(body, "    "))[1]["kernels"]
     return kernel
 
 
@@ -57,3 +58,27 @@ def test_a_noncoherent_load_is_an_assumption(opcode, is_assumed):
     found = report(f"T.ptx['{opcode}'](r, T.address_of(X[t]))")
     assert found["verdict"] == "proved"
     assert any("ld.global.nc" in text for text in found["assumptions"]) == is_assumed
+
+
+@pytest.mark.parametrize(
+    ("body", "forbidden", "allowed"),
+    [
+        ("T.ptx.fns.b32(r, X[t], X[t] % {}, 1)", 33, 32),
+        (
+            "count = T.uint32({})\nif t < 32:\n    T.ptx.bar.arrive(1, count)\nelse:\n    T.ptx.bar.sync(1, count)",
+            0,
+            64,
+        ),
+    ],
+)
+def test_an_operand_that_ptx_forbids_is_an_assertion(body, forbidden, allowed):
+    found = report(body.format(forbidden))
+    assert (found["verdict"], found["findings"][0]["rule"]) == ("bug", "assertion")
+    assert report(body.format(allowed))["verdict"] == "proved"
+
+
+@pytest.mark.parametrize("starts_early", [True, False])
+def test_a_launch_that_may_start_early_is_an_assumption(starts_early):
+    found = report("X[t] = r", f"programmatic_stream_serialization={starts_early}")
+    assert found["verdict"] == "proved"
+    assert any("still running" in text for text in found["assumptions"]) == starts_early

@@ -114,6 +114,15 @@ static void check_limits(pv_machine *m, const pv_launch *launch, sym_ref fits)
                   sym_and(ctx, smallest_inputs(m, succeeds, model), sym_not(ctx, fits)), claim);
 }
 
+/* Such a launch can overlap the one before it until it executes `griddepcontrol.wait`, which is not modelled. */
+static void note_early_start(pv_machine *m, const tirx_region *region)
+{
+    const tirx_node *field = tirx_launch_field(region, "programmatic_stream_serialization");
+    if (field && !(tirx_as_int_imm(field) && !tirx_as_int_imm(field)->value))
+        pv_state_assumption(m->model, "a launch with `programmatic_stream_serialization` shares no memory with an "
+                                      "earlier one that is still running");
+}
+
 static void execute_launch(pv_machine *m, const tirx_region *region)
 {
     sym_ctx *ctx = m->ctx;
@@ -127,6 +136,7 @@ static void execute_launch(pv_machine *m, const tirx_region *region)
     const char *refusal = pv_read_launch(ctx, region, pv_index_reader(m), launch);
     if (refusal)
         pv_give_up(m, &region->base, "%s", refusal);
+    note_early_start(m, region);
     sym_ref fits = pv_lay_out(ctx, launch);
     m->launch = launch;
     pv_state host = pv_state_copy(m, &m->state);
