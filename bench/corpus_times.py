@@ -16,6 +16,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import harness_times
+
 ROOT = Path(__file__).resolve().parents[1]
 CORPUS = [*map(str, sorted((ROOT / "corpus").glob("*.py"))), str(ROOT / "corpus/cases")]  # Its kernels, not its pairs.
 os.environ["TIRX_NO_CACHE"] = "1"  # For each benchmark that imports this, even if `dev` did not start it.
@@ -135,6 +137,16 @@ def print_summary(rows: list[Row]) -> None:
     print(f"slowest: {slowest.verifier.seconds * 1000:.0f} ms, {slowest.kernel}")
 
 
+def compare_with_harness(python: str, verifier: Path, rows: list[Row], repeat: int) -> None:
+    def time_proof(kernel: harness_times.Kernel) -> float:
+        command = [str(verifier), f"{kernel[0]}::{kernel[1]}"]
+        return typical([measure(command, {0}, dict(os.environ)) for _ in range(repeat)]).seconds
+
+    ranked = [row.kernel for row in sorted(rows, key=lambda row: row.verifier.seconds)]
+    proved = [(kernel.path, kernel.name) for kernel in ranked if kernel.verdict == "proved"]
+    harness_times.compare(python, verifier.parent, proved, time_proof)
+
+
 def parse_arguments(parser: argparse.ArgumentParser) -> argparse.Namespace:
     """Adds the options that the verifier's benchmarks share."""
     parser.add_argument("--repeat", type=int, default=3, help="runs of each command that is timed (default: 3)")
@@ -148,6 +160,7 @@ def parse_arguments(parser: argparse.ArgumentParser) -> argparse.Namespace:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("paths", nargs="*", default=CORPUS, help="files or folders (default: corpus)")
+    parser.add_argument("--harness", metavar="PYTHON", help="also time Racecheck, in a Python that has tirx-harness")
     arguments = parse_arguments(parser)
 
     verifier = arguments.bin.resolve() / "tirx-verify"
@@ -165,6 +178,8 @@ def main() -> None:
             rows.append(compare(verifier, kernel, script, arguments.repeat))
             print_row(rows[-1])
     print_summary(rows)
+    if arguments.harness:
+        compare_with_harness(arguments.harness, verifier, rows, arguments.repeat)
 
 
 if __name__ == "__main__":

@@ -35,7 +35,7 @@ class _Launched(BaseException):
     """No `Exception`, so that the library does not catch it."""
 
 
-def _span_bytes(tensor: Any) -> int:
+def span_bytes(tensor: Any) -> int:
     last = sum((size - 1) * stride for size, stride in zip(tensor.shape, tensor.stride(), strict=True))
     return int((last + 1) * tensor.element_size()) if tensor.numel() else 0
 
@@ -47,7 +47,7 @@ def _describe(function: Any, arguments: tuple[Any, ...]) -> Launch:
         if isinstance(argument, int):
             launch.sizes[param.name] = int(argument)
         elif not isinstance(argument, float | ctypes.c_void_p):  # A preconditions file describes a tensor map.
-            launch.extents[param.name] = _span_bytes(argument) * 8 // data_type(str(param.ty.dtype)).bits
+            launch.extents[param.name] = span_bytes(argument) * 8 // data_type(str(param.ty.dtype)).bits
     return launch
 
 
@@ -59,19 +59,19 @@ def _compile(module: Any, **_: Any) -> Callable[..., None]:
 
 
 @contextlib.contextmanager
-def _without_a_gpu() -> Iterator[None]:
+def _without_a_gpu(device: str, encode_map: Callable[..., None]) -> Iterator[None]:
     torch = importlib.import_module("torch")
     generator = torch.Generator
 
-    def on_meta(
+    def on_device(
         _mode: Any, call: Any, _types: Any, args: tuple[Any, ...] = (), kwargs: dict[str, Any] | None = None
     ) -> Any:
-        kwargs = {key: "meta" if key == "device" else value for key, value in (kwargs or {}).items()}
-        if call is torch.Tensor.item:  # Some tests scale their data by its largest element.
+        kwargs = {key: device if key == "device" else value for key, value in (kwargs or {}).items()}
+        if call is torch.Tensor.item and device == "meta":  # Some tests scale their data by its largest element.
             return 1.0
-        return args[0].to("meta") if call is torch.Tensor.cuda else call(*args, **kwargs)
+        return args[0].to(device) if call is torch.Tensor.cuda else call(*args, **kwargs)
 
-    mode = type("OnMeta", (torch.overrides.TorchFunctionMode,), {"__torch_function__": on_meta})
+    mode = type("OnDevice", (torch.overrides.TorchFunctionMode,), {"__torch_function__": on_device})
     references = {name: mock.MagicMock() for name in ("flashinfer", "flashinfer.norm")}
     sys.modules.update(references)
     try:
@@ -86,7 +86,7 @@ def _without_a_gpu() -> Iterator[None]:
                 synchronize=lambda device=None: None,
             ),
             mock.patch("tvm.compile", _compile),
-            mock.patch("tvm.get_global_func"),  # The driver's encoder of tensor maps.
+            mock.patch("tvm.get_global_func", return_value=encode_map),
             mock.patch("tirx_kernels.runner.cuda_target", lambda arch=None: contextlib.nullcontext()),
         ):
             yield
@@ -95,12 +95,20 @@ def _without_a_gpu() -> Iterator[None]:
             del sys.modules[name]
 
 
-def first_launch(name: str, configuration: int | str) -> Launch:
+def first_call(
+    name: str, configuration: int | str, device: str = "meta", encode_map: Callable[..., None] = lambda *_: None
+) -> tuple[Any, tuple[Any, ...]]:
+    """The function and its arguments, which hold data if `device` is "cpu". `encode_map` stands in for the driver."""
     module = library_kernels.load(name)
     config = library_kernels.settings(name, configuration)
     try:
-        with _without_a_gpu():
+        with _without_a_gpu(device, encode_map):
             module.run_test(**config)
     except _Launched as launched:
-        return _describe(*launched.args)
+        function, arguments = launched.args
+        return function, arguments
     raise RuntimeError(f"the test of `{name}` launches nothing")
+
+
+def first_launch(name: str, configuration: int | str) -> Launch:
+    return _describe(*first_call(name, configuration))

@@ -1,0 +1,87 @@
+"""Runs in the Python that has tirx-harness. It reads one job from each line of JSON, and answers it with one line.
+
+A job names its `checkers`. It has the `source` and `arguments` of a translated kernel, or names one of the `library`.
+"""
+
+import importlib
+import json
+import os
+import runpy
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+MESSAGE_LENGTH = 300
+
+
+def tensor_map(base: Any, shape: list[int], strides: list[int], box: list[int], swizzle: int, dtype: str) -> Any:
+    """The lists start with the innermost axis, which has no stride. Strides and the swizzle are in bytes."""
+    described = importlib.import_module("tirx_harness.numsim").TensorMap(
+        base, shape, strides, box, [1] * len(box), dtype=dtype, swizzle=f"{swizzle}B" if swizzle else None
+    )
+    return described.numpy()
+
+
+def argument_of(described: dict[str, Any]) -> Any:
+    numpy = importlib.import_module("numpy")
+    shape, dtype = described["shape"], described["dtype"]
+    if shape is None:
+        return described["value"]
+    array = numpy.resize(numpy.array(described["value"] or [0]), shape).astype(dtype)
+    if not described["box"]:
+        return array
+    return tensor_map(array, shape[::-1], array.strides[-2::-1], described["box"][::-1], described["swizzle"], dtype)
+
+
+def load_translation(job: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "translation.py")  # The parser reads a function's text from its file.
+        path.write_text(job["source"], encoding="utf-8")
+        function = runpy.run_path(str(path))["kernel"]
+    return function, {each["name"]: argument_of(each) for each in job["arguments"]}
+
+
+def kind_of(finding: Any) -> str:
+    details = (finding.details.get(key) for key in ("access_pair", "ordering_failure"))
+    return " ".join([finding.status, finding.kind, *filter(None, details)])
+
+
+def outcome_of(checker: str, function: Any, inputs: dict[str, Any]) -> dict[str, Any]:
+    """The verdict, the first message of each kind of finding, and the key of the compiled kernel."""
+    report = getattr(importlib.import_module("tirx_harness"), checker)(function, inputs)
+    findings = {kind_of(each): each.message[:MESSAGE_LENGTH] for each in reversed(report.findings)}
+    return {
+        "verdict": report.verdict,
+        "findings": findings,
+        "artifact": report.native_payload["engine"]["artifact_key"],
+    }
+
+
+def answer(job: dict[str, Any]) -> dict[str, Any]:
+    result: dict[str, Any] = {}
+    try:
+        if "library" in job:
+            library = importlib.import_module("harness_library")
+            result.update(library.our_verdict(job["library"], Path(job["verifier"])))
+            if result["ours"] not in ("proved", "bug"):
+                return result
+            function, inputs = library.load(job["library"], tensor_map)
+        else:
+            function, inputs = load_translation(job)
+        for checker in job["checkers"]:
+            result[checker] = outcome_of(checker, function, inputs)
+    except Exception as error:
+        result["refused"] = f"{type(error).__name__}: {error}"[:MESSAGE_LENGTH]
+    return result
+
+
+def main() -> None:
+    answers = os.fdopen(os.dup(sys.stdout.fileno()), "w")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # Whatever the libraries print is no answer.
+    for line in sys.stdin:
+        print(json.dumps(answer(json.loads(line))), file=answers, flush=True)
+
+
+if __name__ == "__main__":
+    main()
