@@ -1,10 +1,11 @@
 """Options, assumptions, witnesses and advice."""
 
+import json
 import shlex
 import textwrap
 
 import pytest
-from commands import as_json, run, verify
+from commands import as_json, opt, run, verify
 
 HEADER = 'from tvm_tirx.script import tirx as T\nm = T.dynamic("m")\nn = T.dynamic("n")\n@T.function\n'
 
@@ -340,3 +341,22 @@ def test_a_proof_says_that_pending_counts_are_assumed_to_fit(modifier, is_assume
     [report] = as_json(verify, "-", input=source)[1]["kernels"]
     assert report["verdict"] == "proved"
     assert any("no pending count above 1048575" in text for text in report["assumptions"]) == is_assumed
+
+
+def test_an_early_return_may_be_the_same_node_as_the_final_one():
+    source = script("""
+        def f(Y: T.Tensor((32,), T.int32)):
+            T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=32))
+            t = T.cuda.thread_idx("x")
+            s = T.alloc_shared((32,), T.int32)
+            if t == 0:
+                T.gpu_thread_return()
+            s[t] = 0
+            T.cuda.warp_sync()
+            Y[t] = s[0]
+            T.gpu_thread_return()
+    """)
+    stored = json.loads(opt("-", "--emit", "json", input=source).stdout)
+    early, _, final = (node for node in stored["nodes"] if node["@kind"] == "ir.Evaluate")
+    final["value"] = early["value"]
+    assert error(json.dumps(stored))["rule"] == "uninitialized-read"

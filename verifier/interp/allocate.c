@@ -141,6 +141,8 @@ void interp_allocate(machine *m, thread *t, const instruction *at)
     bool is_shared = t->block && source->kind != STORAGE_PRIVATE;
     root *made = root_for(m, is_shared ? t->block->roots : t->roots, source);
     t->regs[at->out] = (value){.root = made->id};
+    if (is_shared)
+        interp_note_declaration(t, at->storage);
     if (is_shared && made->birth == t->block->start)
         return;
     made->size = interp_span_of(t->regs, source->view);

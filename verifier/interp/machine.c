@@ -49,6 +49,7 @@ void interp_init_thread(machine *m, thread *t)
     TIRX_EACH (i, code->constants)
         t->regs[-1 - (reg)i].bits = code->constants.items[i];
     t->roots = interp_hold(m, sizeof *t->roots * code->storages.count);
+    t->declared_in = interp_hold(m, sizeof *t->declared_in * code->storages.count);
     t->waiting.iterations = interp_hold(m, 3 * sizeof(int64_t) * (size_t)code->max_depth);
     t->last_sync.iterations = t->waiting.iterations + code->max_depth;
     t->last_wait.iterations = t->last_sync.iterations + code->max_depth;

@@ -111,6 +111,7 @@ typedef struct {
     int rank;       /* In its block. */
     block *block;   /* NULL for the host. */
     uint32_t *roots;
+    uint32_t *declared_in; /* By shared storage: a hash of the iterations in which it last ran a declaration. */
     /* Its accesses before these times are ordered before whatever the live threads of each of its groups do next. */
     uint64_t published[LEVEL_COUNT];
     struct thread_order *order, *kept_order; /* The first is NULL unless the launch keeps clocks. */
@@ -329,6 +330,7 @@ page *interp_page(machine *m, root *owner, int64_t offset);
 /* `size` is at most 8. Bytes that were never written, or not in `iteration`, leave a taint without an origin. */
 value interp_read(machine *m, place from, int size, uint32_t iteration);
 void interp_write(machine *m, place to, int size, uint32_t iteration, value data);
+void interp_note_declaration(thread *t, const storage *declared);
 /* Which iteration's allocation this thread is using, for shared storage allocated in a loop; otherwise 0. */
 uint32_t interp_iteration_of(const thread *t, const storage *source);
 void interp_forget(root *owner, taint unknown);

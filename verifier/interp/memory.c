@@ -112,14 +112,17 @@ void interp_write(machine *m, place to, int size, uint32_t iteration, value data
     m->memory_changed |= changed && to.root->storage->kind != STORAGE_PRIVATE;
 }
 
+void interp_note_declaration(thread *t, const storage *declared)
+{
+    uint64_t hash = 0;
+    for (const loop *outer = declared->loop; outer && outer->on_device; outer = outer->parent)
+        hash = interp_mix(hash + t->regs[outer->state + LOOP_ITERATION].bits + 1) | 1;
+    t->declared_in[(declared->same_as ? declared->same_as : declared)->index] = (uint32_t)hash;
+}
+
 uint32_t interp_iteration_of(const thread *t, const storage *source)
 {
-    if (!interp_is_shared(source))
-        return 0;
-    uint64_t hash = 0;
-    for (const loop *outer = source->loop; outer && outer->on_device; outer = outer->parent)
-        hash = interp_mix(hash + t->regs[outer->state + LOOP_ITERATION].bits + 1) | 1;
-    return (uint32_t)hash;
+    return interp_is_shared(source) ? t->declared_in[source->index] : 0;
 }
 
 void interp_forget(root *owner, taint unknown)

@@ -186,3 +186,26 @@ class Calls:
     def main(Y: T.Tensor((n,), T.int32), back: T.int32):
         Y[0] = Calls.twice(n) + Calls.twice(-n)
         Calls.mark(Y, back)
+
+
+# The second call declares the shared memory outside any loop.
+@T.ir_module
+class DeclaredInTwoPlaces:
+    @T.function(private=True)
+    def mirror(t: T.int32) -> T.int32:
+        s = T.alloc_shared((2,), T.int32)
+        T.cuda.cta_sync()
+        s[t] = t
+        T.cuda.cta_sync()
+        return s[1 - t]
+
+    # run -> finished
+    # prints Y = [2, 2]
+    @T.function
+    def twice(Y: T.Tensor((2,), T.int32)):
+        T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=2))
+        t = T.cuda.thread_idx("x")
+        for i in range(2):
+            Y[t] = DeclaredInTwoPlaces.mirror(t)
+        u = t + 1
+        Y[t] = DeclaredInTwoPlaces.mirror(t) + u

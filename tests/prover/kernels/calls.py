@@ -146,3 +146,13 @@ def fallback_is_not_null(A: T.Tensor((4,), T.int32), B: T.Tensor((4,), T.int32))
     p = T.if_then_else(T.isnullptr(A.data), B.data, A.data)  # miss a: B.data, A.data => A.data, B.data
     cells = T.decl_tensor(p, ty_args=[T.Tensor((1,), T.int32)])
     cells[0] = 0  # error a: [out-of-bounds]
+
+
+@T.function
+def one_choice_is_made_twice(A: T.Tensor((4,), T.int32), B: T.Tensor((1,), T.int32)):
+    flag: T.int32 = 1
+    choice = T.meta_var([T.if_then_else(flag > 0, A.data, B.data)])
+    first = T.decl_tensor(choice[0], ty_args=[T.Tensor((4,), T.int32)])
+    flag = 2  # miss a: 2 => 0
+    second = T.decl_tensor(choice[0], ty_args=[T.Tensor((4,), T.int32)])
+    second[3] = first[3]  # error a: [out-of-bounds]

@@ -85,8 +85,11 @@ static pv_value call_if_then_else(pv_machine *m, const tirx_call *call, pv_feeds
 {
     sym_ctx *ctx = m->ctx;
     const tirx_node *chosen = tirx_map_get(&m->chosen, call);
-    if (chosen)
+    if (chosen) {
+        /* The same node may stand in a later statement, where its condition is read anew. */
+        tirx_map_put(&m->chosen, call, NULL);
         return pv_evaluate(m, chosen, feeds);
+    }
     sym_ref condition = pv_evaluate_condition(m, call->args.items[0]);
     pv_state before = pv_state_copy(m, &m->state);
     pv_state after[2];
@@ -311,7 +314,7 @@ static pv_value call_for_effect(pv_machine *m, const tirx_call *call, const tirx
 {
     if (op->role == TIRX_ROLE_CHECK)
         pv_check(m, &call->base, call->args.items[0], op->id != TIRX_OP_TRAP_UNLESS);
-    if (op->role == TIRX_ROLE_JUMP && &call->base != m->final_return) {
+    if (op->role == TIRX_ROLE_JUMP && !pv_is_final_return(m, &call->base)) {
         m->state.guard = sym_bool(m->ctx, false);
         m->departures++;
     }

@@ -72,7 +72,7 @@ typedef struct {
     pv_slice slice;
     const pv_trial_barrier *trial;
     tirx_map values; /* Of variables. */
-    tirx_map chosen; /* The arm that a choice between pointers takes, for the rest of its block. */
+    tirx_map chosen; /* The arm that a choice between pointers takes, until its statement has run. */
     tirx_map launch_numbers;
     tirx_map shared_roots; /* Of the current launch, by variable. */
     tirx_map floats;       /* By the term for a float's bits, that float. */
@@ -249,6 +249,7 @@ void pv_copy_call(pv_machine *m, const tirx_call *call, tirx_op_id id);
 void pv_execute(pv_machine *m, const tirx_node *stmt);
 /* Goes on with the paths in `state`, without the cells of scopes that have ended. */
 void pv_resume(pv_machine *m, pv_state state);
+bool pv_is_final_return(const pv_machine *m, const tirx_node *jump);
 void pv_execute_loop(pv_machine *m, const tirx_node *stmt);
 void pv_state_assert(pv_machine *m, const tirx_node *node);
 void pv_check(pv_machine *m, const tirx_node *node, const tirx_node *condition, bool is_assumption);

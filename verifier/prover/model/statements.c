@@ -92,9 +92,15 @@ static void jump(pv_machine *m, pv_state *target)
     m->state = pv_unreachable(m);
 }
 
+/* The same node may also stand in a branch or a loop. */
+bool pv_is_final_return(const pv_machine *m, const tirx_node *jump)
+{
+    return jump == m->final_return && m->path->parent->stmt->kind == TIRX_REGION;
+}
+
 static void execute_return(pv_machine *m, const tirx_node *stmt)
 {
-    if (stmt == m->final_return)
+    if (pv_is_final_return(m, stmt))
         return;
     pv_frame *frame = m->frame;
     const tirx_node *value = tirx_as_return(stmt)->value;
