@@ -227,7 +227,7 @@ static void start_thread(machine *m, block *home, int rank)
     t->rank = rank;
     t->block = home;
     t->actor = m->kernel.first_actor + slot;
-    t->last_sync.position = t->last_wait.position = -1;
+    t->last_sync.position = t->last_wide_sync.position = t->last_wait.position = -1;
     t->poll.time = 0;
     t->order = NULL;
     if (m->kernel.keeps_clocks)

@@ -50,9 +50,10 @@ void interp_init_thread(machine *m, thread *t)
         t->regs[-1 - (reg)i].bits = code->constants.items[i];
     t->roots = interp_hold(m, sizeof *t->roots * code->storages.count);
     t->declared_in = interp_hold(m, sizeof *t->declared_in * code->storages.count);
-    t->waiting.iterations = interp_hold(m, 3 * sizeof(int64_t) * (size_t)code->max_depth);
+    t->waiting.iterations = interp_hold(m, 4 * sizeof(int64_t) * (size_t)code->max_depth);
     t->last_sync.iterations = t->waiting.iterations + code->max_depth;
     t->last_wait.iterations = t->last_sync.iterations + code->max_depth;
+    t->last_wide_sync.iterations = t->last_wait.iterations + code->max_depth;
 }
 
 static void set_scalar(machine *m, const scalar_input *scalar, size_t number)

@@ -116,6 +116,7 @@ typedef struct {
     uint64_t published[LEVEL_COUNT];
     struct thread_order *order, *kept_order; /* The first is NULL unless the launch keeps clocks. */
     instance waiting;
+    instance last_wide_sync;       /* The latest barrier that is for more than its warp. */
     instance last_sync, last_wait; /* The latest barrier or collective, and wait or spin. Position -1 is none. */
     struct {
         int position;

@@ -53,6 +53,11 @@ static bool is_named(const instruction *at)
     return at->opcode == DO_BARRIER && at->variant == TIRX_OP_NAMED_BARRIER;
 }
 
+static bool is_for_one_warp(const instruction *at)
+{
+    return level_of(at) == LEVEL_WARP && !is_named(at);
+}
+
 /* The operand that all who meet must agree on: a lane mask, or a barrier's id. */
 static value key_of(const machine *m, const thread *t)
 {
@@ -143,15 +148,26 @@ static bool synchronized_since(const machine *m, const thread *waiter, const ins
     return false;
 }
 
+static bool has_live_member(const machine *m, group members)
+{
+    for (uint32_t i = 0; i < members.count; i++)
+        if (m->threads.items[members.first + i]->state != THREAD_EXITED)
+            return true;
+    return false;
+}
+
 bool interp_excuse(machine *m, const thread *waiter, const thread *gone)
 {
     const instruction *at = site_of(m, waiter);
     if (is_leap(at))
         return true;
     bool returned = site_of(m, gone)->variant;
-    bool is_of_warp = level_of(at) == LEVEL_WARP && !is_named(at);
-    bool synchronized = synchronized_since(m, waiter, &gone->last_sync) ||
-                        (is_of_warp && synchronized_since(m, waiter, &gone->last_wait));
+    bool is_of_warp = is_for_one_warp(at);
+    /* What a warp did by itself before all of it left has held nobody up. */
+    const instance *last =
+        has_live_member(m, interp_group_of(m, gone, LEVEL_WARP)) ? &gone->last_sync : &gone->last_wide_sync;
+    bool synchronized =
+        synchronized_since(m, waiter, last) || (is_of_warp && synchronized_since(m, waiter, &gone->last_wait));
     if (synchronized || at->variant == TIRX_OP_REQUIRE_WARP || (!returned && !is_of_warp)) {
         draft *found = draft_divergence(m, waiter, false);
         if (found && returned)
@@ -169,14 +185,6 @@ bool interp_excuse(machine *m, const thread *waiter, const thread *gone)
         found->other = interp_now(m, waiter, "waits here");
     }
     return true;
-}
-
-static bool has_live_member(const machine *m, group members)
-{
-    for (uint32_t i = 0; i < members.count; i++)
-        if (m->threads.items[members.first + i]->state != THREAD_EXITED)
-            return true;
-    return false;
 }
 
 /* What a thread did before it exited is passed on only as far as a live thread already knew of it. */
@@ -253,6 +261,8 @@ void interp_resume(const machine *m, thread *t)
         instance spare = t->last_sync;
         t->last_sync = t->waiting;
         t->waiting = spare;
+        if (!is_for_one_warp(site_of(m, t)))
+            interp_locate(m, t, &t->last_wide_sync);
     }
     t->state = THREAD_RUNNING;
     t->position++;

@@ -31,14 +31,15 @@ def barrier_in_other_iterations(lag: T.int32):
             T.cuda.cta_sync()  # [barrier-divergence]
 
 
-# run --set syncs=0 -> exit-before-barrier
-# run --set syncs=1 -> barrier-divergence
+# run --set first=48,syncs=0 -> exit-before-barrier
+# run --set first=48,syncs=1 -> barrier-divergence
+# run --set first=32,syncs=1 -> exit-before-barrier
 @T.function
-def returns_early(syncs: T.int32):
+def returns_early(first: T.int32, syncs: T.int32):
     T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=64))
-    if T.cuda.warp_id() == 1:
-        if syncs > 0:
-            T.cuda.warp_sync()
+    if T.cuda.thread_idx("x") >= first:
+        if syncs > 0 and T.cuda.lane_id() >= 16:
+            T.ptx.bar.warp.sync(T.uint32(0xFFFF0000))
         return 0  # [exit-before-barrier]
     else:
         T.cuda.cta_sync()  # [barrier-divergence]

@@ -380,3 +380,9 @@ def two_negative_extents(a: T.int32):
 @T.function
 def byte_is_no_bool(B: T.Tensor((1,), T.uint8), Y: T.Tensor((2,), T.int32)):
     Y[T.Cast("int32", T.Cast("bool", B[0]))] = 0  # miss a: T.Cast("bool", B[0]) => T.reinterpret(B[0], ty="bool")  # unknown a: [unsupported]
+
+
+@T.function
+def other_addresses_are_no_test_for_null(X: T.Tensor((4,), T.int32)):
+    if T.reinterpret(X.data, ty="uint64") <= T.uint64(64) or T.reinterpret(X.data, ty="uint64") != T.uint64(64):  # miss a: != T.uint64(64) => != T.uint64(0)
+        X[0] = 1  # error a: [out-of-bounds]

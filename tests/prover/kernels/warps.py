@@ -277,3 +277,15 @@ def spare_threads_repeat_a_row(X: T.Tensor((12, 132), T.float32), Y: T.Tensor((1
         top = T.max(top, T.cuda.__shfl_xor_sync(T.uint32(0xFFFFFFFF), top, 1, 32))
         top = T.max(top, T.cuda.__shfl_xor_sync(T.uint32(0xFFFFFFFF), top, 2, 32))  # miss wide: 2, 32 => 4, 32
         Y[row, t % 132] = T.reinterpret(top, ty="uint32") >> 23  # warning: [same-value-race]  # error wide: [data-race|uninitialized-read]
+
+
+@T.function
+def a_warp_finishes_by_itself(Y: T.Tensor((64,), T.int32)):
+    T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=64))
+    t = T.cuda.thread_idx("x")
+    if t < 32:  # miss split: 32 => 16
+        T.cuda.cta_sync()  # warning: [exit-before-barrier]  # error split: [barrier-divergence]  # error wide: [barrier-divergence]
+    Y[t] = T.cuda.warp_sum(t)
+    if t >= 32:
+        T.cuda.warp_sync()  # miss wide: warp_sync => cta_sync
+        T.gpu_thread_return()

@@ -43,16 +43,19 @@ static bool is_instead_of(const pv_place *first, const pv_place *second)
     return false;
 }
 
-/* That `other` runs some barrier or collective after the one that it skipped, or in its place. */
+/* That `other` runs some barrier or collective after the one that it skipped, or in its place. What another warp does
+ * by itself cannot wait for this thread. */
 static sym_ref waits_later(pv_checker *checker, const pv_barrier *skipped, const pv_instance *other)
 {
     sym_ctx *ctx = checker->ctx;
     const pv_launch *launch = skipped->place.launch;
+    pv_terms warp = pv_group_keys(ctx, launch, PV_WARP);
     sym_refs cases = {0};
     for (size_t i = launch->first_barrier; i < launch->barrier_end; i++) {
-        const pv_place *later = &checker->model->barriers.items[i].place;
-        const pv_place *previous = i > launch->first_barrier ? &checker->model->barriers.items[i - 1].place : NULL;
-        if (previous && previous != &skipped->place && previous->guard == later->guard && previous->loop == later->loop)
+        const pv_barrier *barrier = &checker->model->barriers.items[i];
+        const pv_place *later = &barrier->place;
+        if (i > launch->first_barrier && barrier - 1 != skipped && barrier[-1].place.guard == later->guard &&
+            barrier[-1].place.loop == later->loop && barrier[-1].group >= barrier->group)
             continue;
         pv_instance then = *other;
         pv_terms counters = {0};
@@ -61,6 +64,8 @@ static sym_ref waits_later(pv_checker *checker, const pv_barrier *skipped, const
         pv_place in_turn = *later;
         in_turn.order = is_instead_of(later, &skipped->place) ? SIZE_MAX : later->order;
         sym_ref is_later = pv_before(ctx, &skipped->place, NULL, &in_turn, &then);
+        if (barrier->group == PV_WARP && skipped->group != PV_WARP)
+            is_later = sym_and(ctx, is_later, pv_agree(ctx, &warp, NULL, other));
         if (!sym_is_false(is_later))
             TIRX_PUSH(cases, sym_and(ctx, is_later, pv_holds(ctx, &then, later->guard)));
     }

@@ -212,10 +212,15 @@ static void scan_statement(builder *build, const tirx_node *node)
     }
 }
 
-/* Comparing an address with a constant is a test for null. */
+static bool is_zero(const tirx_node *expr)
+{
+    return tirx_as_int_imm(expr) && tirx_as_int_imm(expr)->value == 0;
+}
+
+/* Comparing an address with 0 is a test for null. */
 static void scan_equality(builder *build, const tirx_binary *test)
 {
-    const tirx_node *side = tirx_as_int_imm(test->a) ? test->b : tirx_as_int_imm(test->b) ? test->a : NULL;
+    const tirx_node *side = is_zero(test->a) ? test->b : is_zero(test->b) ? test->a : NULL;
     if (side && tirx_is_op(side, TIRX_OP_REINTERPRET) && names_storage(tirx_as_call(side)->args.items[0]))
         tirx_map_put(&build->slice->tested, tirx_as_call(side)->args.items[0], side);
 }
