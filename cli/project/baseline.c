@@ -16,6 +16,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
+#include <utf8proc.h>
 
 #define FORMAT "tirx-baseline"
 
@@ -79,7 +80,7 @@ static void append_path(tirx_text *out, const char *path)
     }
 }
 
-static const char *read_path(cli_baseline *b, const char *folder, const char *text)
+static const char *read_path(cli_baseline *b, const char *folder, const char *text, tirx_span at)
 {
     tirx_text path = {0};
     tirx_text_printf(&path, "%s/", folder);
@@ -89,7 +90,11 @@ static const char *read_path(cli_baseline *b, const char *folder, const char *te
         tirx_text_append(&path, &c, 1);
         text += is_escape ? 2 : 0;
     }
-    char *absolute = cli_absolute_path(path.data);
+    if (path.length - strlen(folder) > PATH_MAX)
+        tirx_fail(&b->error, TIRX_ERR_LIMIT, at, "this path of the baseline is too long");
+    else if (strlen(path.data) < path.length)
+        tirx_fail(&b->error, TIRX_ERR_USAGE, at, "this path of the baseline holds a NUL");
+    char *absolute = cli_absolute_path(b->error.status ? folder : path.data);
     const char *kept = tirx_arena_printf(&b->arena, "%s", absolute);
     free(absolute);
     free(path.data);
@@ -107,14 +112,14 @@ static const char *text_of(cli_baseline *b, json_object *item, const char *key, 
     json_object *value = member(item, key, json_type_string);
     if (!value)
         tirx_fail(&b->error, TIRX_ERR_USAGE, at, "each finding of the baseline needs a string for `%s`", key);
-    else if (strcmp(key, "file") == 0 && json_object_get_string_len(value) > PATH_MAX)
-        tirx_fail(&b->error, TIRX_ERR_LIMIT, at, "this path of the baseline is too long");
+    else if (strlen(json_object_get_string(value)) < (size_t)json_object_get_string_len(value))
+        tirx_fail(&b->error, TIRX_ERR_USAGE, at, "this `%s` of the baseline holds a NUL", key);
     return b->error.status ? "" : tirx_arena_printf(&b->arena, "%s", json_object_get_string(value));
 }
 
 static void read_entry(cli_baseline *b, const char *folder, json_object *item, tirx_span at)
 {
-    cli_known entry = {.file = read_path(b, folder, text_of(b, item, "file", at)), .span = at};
+    cli_known entry = {.file = read_path(b, folder, text_of(b, item, "file", at), at), .span = at};
     entry.kernel = text_of(b, item, "kernel", at);
     entry.command = text_of(b, item, "command", at);
     entry.rule = text_of(b, item, "rule", at);
@@ -162,13 +167,25 @@ static void read_document(cli_baseline *b, json_object *root, const char *text)
         read_entries(b, findings, text);
 }
 
-static void parse(cli_baseline *b, const char *text)
+/* How many of the first bytes are UTF-8 without a NUL. json-c takes any, which a rewrite would then alter or lose. */
+static size_t sound_length(const char *text)
+{
+    const uint8_t *at = (const uint8_t *)text;
+    int32_t code;
+    for (utf8proc_ssize_t size; *at && (size = utf8proc_iterate(at, -1, &code)) > 0;)
+        at += size;
+    return (size_t)((const char *)at - text);
+}
+
+static void parse(cli_baseline *b, const tirx_text *bytes)
 {
     json_tokener *tokener = json_tokener_new();
-    text += strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
-    json_object *root = json_tokener_parse_ex(tokener, text, (int)strlen(text) + 1);
+    size_t mark = strncmp(bytes->data, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+    const char *text = bytes->data + mark;
+    size_t sound = sound_length(text);
+    json_object *root = json_tokener_parse_ex(tokener, text, (int)sound + !text[sound]);
     size_t end = json_tokener_get_parse_end(tokener);
-    if (root && end >= strlen(text)) {
+    if (root && end >= sound && mark + sound == bytes->length) {
         read_document(b, root, text);
     } else {
         tirx_span at = {b->name, 1, 1, 1, 1};
@@ -194,7 +211,7 @@ static void load(cli_baseline *b, bool may_be_new)
     else if (bytes.length > MAX_BYTES)
         tirx_fail(&b->error, TIRX_ERR_LIMIT, file, "the baseline is larger than the limit of %d MiB", MAX_BYTES >> 20);
     else if (bytes.length)
-        parse(b, bytes.data);
+        parse(b, &bytes);
     free(bytes.data);
 }
 

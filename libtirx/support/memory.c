@@ -6,6 +6,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* For the fuzzers, ASan also watches the ends of what an arena hands out. */
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+#include <sanitizer/asan_interface.h>
+enum { RED_ZONE = 16 };
+#else
+#define ASAN_POISON_MEMORY_REGION(start, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)0)
+enum { RED_ZONE = 0 };
+#endif
+
 enum { FIRST_BLOCK = 1024, LARGEST_BLOCK = 1 << 15 };
 
 struct tirx_arena_block {
@@ -41,17 +51,19 @@ static __attribute__((noinline)) struct tirx_arena_block *add_block(tirx_arena *
     block = tirx_alloc(1, sizeof *block + room);
     block->next = arena->head;
     block->size = room;
+    ASAN_POISON_MEMORY_REGION(block->bytes, room);
     return arena->head = block;
 }
 
 void *tirx_arena_alloc(tirx_arena *arena, size_t size)
 {
-    size = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+    size_t taken = (size + RED_ZONE + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
     struct tirx_arena_block *block = arena->head;
-    if (!block || block->size - block->used < size)
-        block = add_block(arena, size);
+    if (!block || block->size - block->used < taken)
+        block = add_block(arena, taken);
     void *memory = block->bytes + block->used;
-    block->used += size;
+    block->used += taken;
+    ASAN_UNPOISON_MEMORY_REGION(memory, size);
     return memory;
 }
 

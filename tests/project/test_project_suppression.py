@@ -264,8 +264,14 @@ def test_odd_names_and_serialized_kernels(tmp_path):
         ('{"format": "tirx-baseline", "version": 1, "findings": [\n<<<<<<< HEAD\n', "merge conflict"),
         ('{"name": "precious"}', "this is no baseline"),
         ("[" * 10000, "not valid JSON"),
+        ('{"format": "tirx-baseline", "version": 1, "findings": []}\0precious', "not valid JSON"),
+        (
+            '{"format": "tirx-baseline", "version": 1, "findings": [{"file": "a\\u0000b"}]}',
+            "`file` of the baseline holds",
+        ),
+        ('{"format": "tirx-baseline", "version": 1, "findings": [{"file": "a%00b"}]}', "path of the baseline holds"),
     ],
-    ids=["newer", "entry", "path", "conflict", "foreign", "deep"],
+    ids=["newer", "entry", "path", "conflict", "foreign", "deep", "after a NUL", "NUL in text", "NUL in path"],
 )
 def test_a_bad_baseline_is_neither_used_nor_overwritten(tmp_path, text, message):
     project = Project(tmp_path, {"a.py": script(SAFE), "known.json": text})
