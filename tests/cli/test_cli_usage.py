@@ -143,6 +143,7 @@ def test_a_clean_run_is_no_proof(format):
     [
         (["warning.py"], 0, "warning[same-value-race]"),
         (["slow.py", "--set", "n=3", "--print", "Y"], 0, "Y = [0, 1, 2]"),
+        (["idle.py", "--set", "n=3", "--print", "X"], 0, "X = [[0, 0], [0, 0], [0, 0]]"),
         (["unguarded.py", "--set", "n=1"], 1, "error[out-of-bounds]"),
         (["safe.py", "--set", "n=2", "--assume", "(n > 1) and n < 9"], 0, "clean"),
         (["unguarded.py", "--set", "n=2", "--assume", "n > 1 and n < 9"], 1, "--assume 'n > 1' --assume 'n < 9'"),

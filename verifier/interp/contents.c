@@ -28,13 +28,23 @@ root *interp_parameter_root(const machine *m, size_t position)
     return NULL;
 }
 
+/* A tensor that is never indexed counts as a raw pointer, but is shown in its shape if the run kept to that. */
+static bool has_shape(const machine *m, const root *parameter)
+{
+    const storage *source = parameter->storage;
+    if (!source->raw || source->element.bits % 8)
+        return source->element.bits % 8 == 0;
+    int64_t bytes = tirx_as_tensor_type(source->var->type) ? interp_span_of(m->host.regs, source->view) : 0;
+    return parameter->size == UNBOUNDED && bytes > 0 && bytes != UNBOUNDED && bytes >= parameter->reach;
+}
+
 /* The axes to print: the lanes of a vector element are one more, and a raw pointer has only one. */
 typedef TIRX_VEC(int64_t) extents;
 
 static void find_extents(machine *m, const root *parameter, tirx_dtype lane, extents *axes)
 {
     const storage *source = parameter->storage;
-    if (source->raw || source->element.bits % 8) {
+    if (!has_shape(m, parameter)) {
         int64_t bytes = parameter->size == UNBOUNDED ? parameter->reach : parameter->size;
         TIRX_ARENA_PUSH(&m->arena, *axes, bytes / tirx_dtype_bytes(lane));
         return;
@@ -49,7 +59,7 @@ static value read_lane(machine *m, root *parameter, tirx_dtype lane, int64_t fla
 {
     const storage *source = parameter->storage;
     int size = tirx_dtype_bytes(lane);
-    if (!source->raw && source->element.bits % 8 == 0) {
+    if (has_shape(m, parameter)) {
         int lanes = source->element.lanes;
         flat = interp_multiply_add(interp_lay_out(m->host.regs, source->view, flat / lanes), lanes, flat % lanes);
     }
