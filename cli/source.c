@@ -63,6 +63,7 @@ void cli_source_release(cli_source *source)
         free(source->name);
         free(source->bytes.data);
         free(source->decoded);
+        free((void *)source->lines.items);
         free(source);
         source = next;
     }
@@ -83,10 +84,10 @@ const char *cli_source_line(cli_source *source, int line)
         source->decoded = tirx_py_decode(&ctx, source->name, tirx_text_string(&source->bytes), source->bytes.length);
         tirx_ctx_clear(&ctx);
     }
-    const char *text = line > 0 ? source->decoded : NULL;
-    while (text && --line) {
-        text = strchr(text, '\n');
-        text = text ? text + 1 : NULL;
+    if (source->decoded && !source->lines.count) {
+        TIRX_PUSH(source->lines, source->decoded);
+        for (const char *end = source->decoded; (end = strchr(end, '\n')); end++)
+            TIRX_PUSH(source->lines, end + 1);
     }
-    return text;
+    return line > 0 && (size_t)line <= source->lines.count ? source->lines.items[line - 1] : NULL;
 }

@@ -13,6 +13,7 @@ typedef struct {
     bool is_shared;           /* It may run more than once: it is a helper, a `T.jit`, or inside a factory. */
     bool has_run;             /* The reader has been through it, so that its notes and IR say more than its text. */
     struct lint_names *names; /* See names.h. */
+    struct lint_spellings *spellings; /* See uses.c. */
 } lint_def;
 
 typedef struct {

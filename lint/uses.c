@@ -1,6 +1,8 @@
 /* Counting the uses of variables. */
 #include "uses.h"
 
+#include "tirx/private/name_map.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -129,43 +131,73 @@ const tirx_node *lint_root_of(lint *l, const tirx_node *expr)
 }
 
 typedef struct {
-    const char *name;
-    tirx_span span;
-    size_t mentions, most;
-    bool is_plain;
-} search;
+    size_t mentions;
+    TIRX_VEC(tirx_span) assignments; /* The statements that assign it and nothing else, in source order. */
+} spelling;
 
-static bool count_mention(const tirx_py_expr *expr, void *data)
+/* Of every name in the text of a `def`. */
+typedef struct lint_spellings {
+    tirx_arena *arena;
+    tirx_name_map names;
+} spellings;
+
+static spelling *spelling_of(spellings *all, const char *name)
 {
-    search *s = data;
-    s->mentions += expr->kind == TIRX_PY_NAME && strcmp(expr->name, s->name) == 0;
+    tirx_key key = tirx_key_of(name);
+    spelling *found = tirx_name_map_get(&all->names, key);
+    if (!found)
+        tirx_name_map_add(all->arena, &all->names, key, found = TIRX_ARENA_NEW(all->arena, spelling, 1));
+    return found;
+}
+
+static bool count_mention(const tirx_py_expr *expr, void *all)
+{
+    if (expr->kind == TIRX_PY_NAME)
+        spelling_of(all, expr->name)->mentions++;
     return true;
 }
 
-static bool find_assignment(const tirx_py_stmt *stmt, void *data)
+static bool note_assignment(const tirx_py_stmt *stmt, void *data)
 {
-    search *s = data;
+    spellings *all = data;
     const tirx_py_expr *target = stmt->kind == TIRX_PY_ANN_ASSIGN ? stmt->ann_assign.target
                                  : stmt->kind == TIRX_PY_ASSIGN && stmt->assign.targets.count == 1
                                      ? stmt->assign.targets.items[0]
                                      : NULL;
-    s->is_plain |= target && target->kind == TIRX_PY_NAME && strcmp(target->name, s->name) == 0 &&
-                   lint_contains(stmt->span, s->span);
-    return s->mentions <= s->most;
+    spelling *found = target && target->kind == TIRX_PY_NAME ? spelling_of(all, target->name) : NULL;
+    if (found)
+        TIRX_ARENA_PUSH(all->arena, found->assignments, stmt->span);
+    return true;
+}
+
+static spellings *spellings_of(lint *l, const lint_def *def)
+{
+    if (!def->spellings) {
+        spellings *all = tirx_arena_copy(&l->arena, &(spellings){.arena = &l->arena}, sizeof *all);
+        tirx_py_walk_stmts(&(tirx_py_visitor){note_assignment, count_mention, all}, def->stmt->def->body);
+        ((lint_def *)def)->spellings = all;
+    }
+    return def->spellings;
 }
 
 /* The builder folds constants and resolves compile-time branches, so the IR can lack a use that the text has. */
 bool lint_is_excused(lint *l, const lint_use *use, size_t mentions)
 {
-    search s = {tirx_as_var(use->var)->name, tirx_span_of(use->bind ? &use->bind->base : use->var), .most = mentions,
-                .is_plain = !use->bind};
-    if (s.name[0] == '_' || !lint_is_authored(l, use->bind ? &use->bind->base : use->var))
+    const char *name = tirx_as_var(use->var)->name;
+    const tirx_node *declaration = use->bind ? &use->bind->base : use->var;
+    tirx_span span = tirx_span_of(declaration);
+    if (name[0] == '_' || !lint_is_authored(l, declaration))
         return true;
     if (!l->syntax)
         return false;
-    const lint_def *def =
-        s.span.file && strcmp(s.span.file, l->syntax->path) == 0 ? lint_def_at(l->syntax, s.span) : NULL;
-    if (def)
-        tirx_py_walk_stmts(&(tirx_py_visitor){find_assignment, count_mention, &s}, def->stmt->def->body);
-    return !def || !s.is_plain || s.mentions > mentions;
+    const lint_def *def = span.file && strcmp(span.file, l->syntax->path) == 0 ? lint_def_at(l->syntax, span) : NULL;
+    if (!def)
+        return true;
+    const spelling *found = tirx_name_map_get(&spellings_of(l, def)->names, tirx_key_of(name));
+    if (found && found->mentions > mentions)
+        return true;
+    bool is_plain = !use->bind;
+    for (size_t i = 0; found && !is_plain && i < found->assignments.count; i++)
+        is_plain = lint_contains(found->assignments.items[i], span);
+    return !is_plain;
 }
