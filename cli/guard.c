@@ -2,9 +2,12 @@
  * more address space than they use, and a failed allocation inside a solver is not reliably reported. */
 #include "guard.h"
 
+#include "stopwatch.h"
+
 #include <malloc.h>
 #include <sys/resource.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { LARGEST_STACK = 512 << 20, SMALLEST_STACK = 8 << 20, TICK_NANOSECONDS = 10000000, SECOND = 1000000000 };
 
@@ -32,17 +35,48 @@ static bool ends_within_a_tick(pthread_t thread)
     return pthread_timedjoin_np(thread, NULL, &until) == 0;
 }
 
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / SECOND;
-}
-
-static int64_t peak_mebibytes(void)
+static int64_t peak_kibibytes(void)
 {
     struct rusage usage;
-    return getrusage(RUSAGE_SELF, &usage) == 0 ? usage.ru_maxrss / 1024 : 0;
+    return getrusage(RUSAGE_SELF, &usage) == 0 ? usage.ru_maxrss : 0;
+}
+
+static double cpu_seconds(void)
+{
+    return (double)clock() / CLOCKS_PER_SEC;
+}
+
+/* Of the task at hand. */
+static struct {
+    cli_limits limits;
+    double first_seconds;
+    int64_t first_kibibytes;
+    pid_t pid; /* That which the last was measured in. A worker of a worker starts afresh. */
+} allowance;
+
+static void allow(cli_limits limits)
+{
+    allowance.limits = limits;
+    allowance.first_seconds = cpu_seconds();
+    if (limits.mebibytes && allowance.pid != getpid()) {
+        allowance.pid = getpid();
+        allowance.first_kibibytes = peak_kibibytes();
+    }
+}
+
+/* What it has used in any case, whenever the watchdog happened to look. */
+static cli_guard_end judge(void)
+{
+    cli_limits limits = allowance.limits;
+    if (limits.mebibytes && (peak_kibibytes() - allowance.first_kibibytes) / 1024 >= limits.mebibytes)
+        return CLI_GUARD_OUT_OF_MEMORY;
+    bool is_late = limits.seconds > 0 && cpu_seconds() - allowance.first_seconds > limits.seconds;
+    return is_late ? CLI_GUARD_OUT_OF_TIME : CLI_GUARD_RETURNED;
+}
+
+bool cli_guard_is_spent(void)
+{
+    return judge() != CLI_GUARD_RETURNED;
 }
 
 cli_guard_end cli_guard(void *(*task)(void *), void *data, cli_limits limits)
@@ -51,19 +85,17 @@ cli_guard_end cli_guard(void *(*task)(void *), void *data, cli_limits limits)
     /* Only one thread works at a time, and a second arena would hide the first one's free memory from it. */
     mallopt(M_ARENA_MAX, 1);
 #endif
+    allow(limits);
+    cli_stopwatch watch = cli_stopwatch_start(getpid());
     pthread_t thread;
     if (!cli_start_thread(&thread, task, data))
         return CLI_GUARD_NO_STACK;
-    double spent = 0, last = now();
     while (!ends_within_a_tick(thread)) {
-        /* A tick of over a second means that the job was suspended, which is no fault of the kernel. */
-        double tick = now() - last;
-        last += tick;
-        spent += tick < 1 ? tick : 1;
-        if (limits.mebibytes && peak_mebibytes() > limits.mebibytes)
-            return CLI_GUARD_OUT_OF_MEMORY;
-        if (limits.seconds > 0 && spent > limits.seconds)
-            return CLI_GUARD_OUT_OF_TIME;
+        if (cli_guard_is_spent())
+            return judge();
+        if (limits.seconds > 0 && cli_stopwatch_read(&watch) > limits.seconds)
+            return pthread_tryjoin_np(thread, NULL) == 0 ? judge() : CLI_GUARD_OUT_OF_TIME;
     }
-    return CLI_GUARD_RETURNED;
+    /* Or else a quick task would pass only on a machine with nothing else to do. */
+    return judge();
 }

@@ -6,7 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* 0 is no limit. Memory is the peak resident size of the process. */
+/* 0 is no limit. Time is that of a cli_stopwatch. Memory is how far the resident size of the process has risen above
+ * what it was at the first call with such a limit, since what a worker inherits depends on the files before its own. */
 typedef struct {
     double seconds;
     int64_t mebibytes;
@@ -17,6 +18,8 @@ typedef enum { CLI_GUARD_RETURNED, CLI_GUARD_OUT_OF_TIME, CLI_GUARD_OUT_OF_MEMOR
 /* Calls `task(data)` on a thread of its own, since deep IR is evaluated recursively, and waits for it.
  * If it passes a limit it is still running, and the process can only `_exit`. */
 cli_guard_end cli_guard(void *(*task)(void *), void *data, cli_limits limits);
+/* For the task: whether it has passed a limit, so that its result will be dropped. */
+bool cli_guard_is_spent(void);
 /* Starts a thread that has such a stack. */
 bool cli_start_thread(pthread_t *thread, void *(*task)(void *), void *data);
 

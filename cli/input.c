@@ -5,6 +5,7 @@
 #include "tirx/json.h"
 #include "tirx/python.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -98,11 +99,16 @@ bool cli_input_read_again(cli_input *input, const cli_options *options, const cl
 
 void cli_input_free(cli_input *input)
 {
+    enum { LARGE = 1 << 20 };
+    bool is_large = input->imported.length > LARGE || (input->source && input->source->bytes.length > LARGE);
     tirx_script_free(&input->script);
     cli_source_release(input->source);
     tirx_ctx_clear(&input->ctx);
     free(input->assumption_taken);
     free(input->imported.data);
+    /* Later workers would otherwise have this memory on top of their limit. */
+    if (is_large)
+        malloc_trim(0);
 }
 
 static bool mentions(const cli_source *source, const char *word)

@@ -28,6 +28,7 @@ cli = declare_dependency(
       'session.c',
       'snippet.c',
       'source.c',
+      'stopwatch.c',
       'transformer.c',
       'worker.c',
     ),
@@ -47,7 +48,7 @@ executable(
   dependencies: [cli, equiv],
   kwargs: installed_command,
 )
-validation = files('comparing.c', 'saved_step.c', 'trail.c', 'validation.c')
+validation = files('comparing.c', 'saved_step.c', 'shield.c', 'trail.c', 'validation.c')
 executable(
   'tirx-opt',
   files('opt_settings.c', 'program.c', 'tirx_opt.c'),

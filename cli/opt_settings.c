@@ -16,7 +16,7 @@ static const cli_option pass_options[] = {
     {"--config", "NAME=VALUE", "an integer or a string for the passes to read; repeatable"},
     {"--validate", NULL, "prove that each pass keeps the meaning, and print a line for each to standard error"},
     {"--save-failures", "FOLDER", "where to save the programs of a pass that is not proved (default: a temporary one)"},
-    {"--timeout", "SECONDS", "wall-clock time for the proof of one pass (default: 120; 0 is no limit)"},
+    {"--timeout", "SECONDS", "time for the proof of one pass (default: 120; 0 is no limit)"},
     {"--max-memory", "SIZE", "memory for the proofs, such as 500M or 8G (default: 4G; 0 is no limit)"},
     {"--print-before-all", NULL, "print the IR to standard error before each pass"},
     {"--print-after-all", NULL, "print the IR to standard error after each pass"},

@@ -21,7 +21,7 @@ static const cli_option checking_options[] = {
     {"--html", "FILE", "also write the results as one page, with pictures of races and overruns"},
     {"--summary", "FILE", "also append a summary in Markdown (with --format github: $GITHUB_STEP_SUMMARY)"},
     {"--jobs", "N", "kernels to check at once (default: one per processor)"},
-    {"--timeout", "SECONDS", "wall-clock time for one kernel (default: 120; 0 is no limit)"},
+    {"--timeout", "SECONDS", "time for one kernel, less any wait for a processor (default: 120; 0 is no limit)"},
     {"--max-memory", "SIZE", "memory for one kernel, such as 500M or 8G (default: 4G; 0 is no limit)"},
     {0},
 };

@@ -145,7 +145,7 @@ static void check(const tirx_script_entry *entry, const void *data, cli_outcome 
     if (s->cache.folder && cli_cache_find(&s->cache, &keys, outcome))
         return;
     prove(entry, s, outcome);
-    if (s->cache.folder)
+    if (s->cache.folder && !cli_guard_is_spent())
         cli_cache_store(&s->cache, &keys, outcome);
 }
 

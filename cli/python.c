@@ -4,7 +4,9 @@
 
 #include "bridge_sources.h"
 #include "io.h"
+#include "stopwatch.h"
 #include "tirx/import.h"
+#include "tirx/private/cleanup.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,16 +18,18 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { CHANNEL = 3, FIRST_SPARE_FD = 10, POLL_MILLISECONDS = 200, MAX_LENGTH_DIGITS = 18, EXIT_NOT_RUN = 127 };
 
 /* Output goes to our standard error. If the program cannot be run, `errno` is written to `failure`. */
-static void become_python(const char *program, int channel, int failure)
+static void become_python(const char *program, pid_t parent, pid_t keeper, int channel, int failure)
 {
-    setpgid(0, 0);
+    setpgid(0, keeper);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent)
+        _exit(EXIT_FAILURE);
+    setenv("PYTHONHASHSEED", "0", false); /* A kernel may be built by a loop over a set of strings. */
     signal(SIGPIPE, SIG_DFL);
     signal(SIGTTOU, SIG_IGN); /* Outside the foreground group, printing could stop it. */
     channel = fcntl(channel, F_DUPFD_CLOEXEC, FIRST_SPARE_FD);
@@ -43,35 +47,17 @@ static void become_python(const char *program, int channel, int failure)
     _exit(write(failure, &error, sizeof error) < 0 ? EXIT_FAILURE : EXIT_NOT_RUN);
 }
 
-/* Waits in Python's process group until `parent` is gone, and then ends the group. */
-static void become_watcher(pid_t parent, pid_t group)
-{
-    sigset_t all;
-    sigfillset(&all);
-    sigprocmask(SIG_BLOCK, &all, NULL);
-    if (setpgid(0, group) != 0)
-        _exit(EXIT_FAILURE);
-    for (int fd = 0; fd <= STDERR_FILENO; fd++)
-        close(fd);
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
-    for (int received = 0; getppid() == parent;)
-        sigwait(&all, &received);
-    kill(0, SIGKILL);
-    _exit(EXIT_FAILURE);
-}
-
 /* Returns 0 or an `errno`. */
-static int start(cli_python *python)
+static int start_in_group(cli_python *python)
 {
     int ends[2], failure[2], error = 0;
-    signal(SIGCHLD, SIG_DFL);
     if (pipe2(failure, O_CLOEXEC) != 0)
         return errno;
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         ends[0] = ends[1] = -1;
     pid_t parent = getpid(), child = ends[0] < 0 ? -1 : fork();
     if (child == 0)
-        become_python(python->program, ends[1], failure[1]);
+        become_python(python->program, parent, python->keeper, ends[1], failure[1]);
     error = child < 0 ? errno : 0;
     close(ends[1]);
     close(failure[1]);
@@ -82,22 +68,28 @@ static int start(cli_python *python)
         close(ends[0]);
         return error;
     }
-    *python = (cli_python){python->program, child, error ? -1 : fork(), ends[0]};
-    if (python->watcher == 0)
-        become_watcher(parent, child);
-    return error ? error : python->watcher < 0 ? errno : 0;
+    python->pid = child;
+    python->fd = ends[0];
+    return error;
+}
+
+static int start(cli_python *python)
+{
+    signal(SIGCHLD, SIG_DFL);
+    python->keeper = tirx_keeper_start(NULL);
+    int error = python->keeper < 0 ? errno : start_in_group(python);
+    if (!python->pid && python->keeper > 0)
+        tirx_keeper_stop(python->keeper);
+    return error;
 }
 
 /* Returns Python's wait status. */
 static int stop(cli_python *python)
 {
     int status = 0;
-    kill(-python->pid, SIGKILL);
-    if (python->watcher > 0)
-        kill(python->watcher, SIGKILL);
+    kill(python->pid, SIGKILL);
+    tirx_keeper_stop(python->keeper);
     while (waitpid(python->pid, &status, 0) < 0 && errno == EINTR)
-        continue;
-    while (python->watcher > 0 && waitpid(python->watcher, NULL, 0) < 0 && errno == EINTR)
         continue;
     close(python->fd);
     *python = (cli_python){.program = python->program};
@@ -135,21 +127,15 @@ static void send_bridge(const cli_python *python)
     send_line(python, modules);
 }
 
-static void send_request(const cli_python *python, const cli_python_request *request)
+static void send_request(const cli_python *python, const cli_python_request *request, bool may_quit)
 {
     json_object *message = json_object_new_object(), *entries = json_object_new_array();
     for (size_t i = 0; i < request->entry_count; i++)
         json_object_array_add(entries, json_object_new_string(request->entries[i]));
     json_object_object_add(message, "path", json_object_new_string(request->path));
     json_object_object_add(message, "entries", entries);
+    json_object_object_add(message, "may_quit", json_object_new_boolean(may_quit));
     send_line(python, message);
-}
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
 static bool has_exited(const cli_python *python)
@@ -181,11 +167,11 @@ static exchange unwrap(tirx_text *received)
 /* A child of the user's file may hold the socket open after Python has ended, and Python may close it and go on. */
 static exchange receive(const cli_python *python, double seconds, tirx_text *answer)
 {
-    double deadline = now() + seconds;
+    cli_stopwatch watch = cli_stopwatch_start(python->pid);
     struct pollfd channel = {.fd = python->fd, .events = POLLIN};
     exchange state = INCOMPLETE;
     while (state == INCOMPLETE) {
-        if (seconds && now() > deadline)
+        if (seconds && cli_stopwatch_read(&watch) > seconds)
             return OUT_OF_TIME;
         if (poll(&channel, 1, POLL_MILLISECONDS) <= 0)
             state = has_exited(python) ? ENDED : INCOMPLETE;
@@ -220,7 +206,8 @@ static tirx_status explain(tirx_ctx *ctx, cli_python *python, const cli_python_r
 
 tirx_status cli_python_import(tirx_ctx *ctx, cli_python *python, const cli_python_request *request, tirx_text *answer)
 {
-    if (!python->pid) {
+    bool is_used = python->pid;
+    if (!is_used) {
         int error = start(python);
         if (error) {
             cli_python_stop(python);
@@ -229,7 +216,12 @@ tirx_status cli_python_import(tirx_ctx *ctx, cli_python *python, const cli_pytho
         }
         send_bridge(python);
     }
-    send_request(python, request);
+    send_request(python, request, is_used);
     exchange end = receive(python, request->seconds, answer);
+    if (is_used && (end == ENDED || end == GARBLED)) {
+        stop(python);
+        answer->length = 0;
+        return cli_python_import(ctx, python, request, answer);
+    }
     return end == ANSWERED ? TIRX_OK : explain(ctx, python, request, end);
 }

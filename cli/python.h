@@ -10,7 +10,7 @@
 /* Set `program` and zero the rest. */
 typedef struct {
     const char *program;
-    pid_t pid, watcher; /* 0 until it is needed. */
+    pid_t pid, keeper; /* 0 until it is needed. */
     int fd;
 } cli_python;
 
@@ -21,8 +21,8 @@ typedef struct {
     double seconds; /* 0 is no limit. */
 } cli_python_request;
 
-/* Imports a file, and sets `answer` to what tirx_import_read takes. Call it from the main thread. If it fails, the next
- * call starts another process. */
+/* Imports a file, and sets `answer` to what tirx_import_read takes. Call it from the main thread. A file that fails in
+ * a process that others have used gets a second try in a new one. */
 tirx_status cli_python_import(tirx_ctx *ctx, cli_python *python, const cli_python_request *request, tirx_text *answer);
 /* Does nothing unless it is running. */
 void cli_python_stop(cli_python *python);

@@ -2,6 +2,7 @@
 #include "compile_settings.h"
 #include "exports.h"
 #include "lower/passes.h"
+#include "shield.h"
 #include "transformer.h"
 #include "validation.h"
 
@@ -138,6 +139,7 @@ static void compile(job *j)
 {
     cli_validation *validation = &j->validation;
     j->builder.ctx = &j->base.input.ctx;
+    cli_shield_passes(&j->base.options);
     cli_transformer_run(&j->base, lower, j);
     validation->lists_passes = j->settings.lists_passes;
     validation->unknown_warns = true;

@@ -1,6 +1,7 @@
 /* tirx-opt: runs passes, and prints the IR as a script, a tree or the JSON form. */
 #include "lower/passes.h"
 #include "opt_settings.h"
+#include "shield.h"
 #include "sym/passes.h"
 #include "tirx/print.h"
 #include "transformer.h"
@@ -93,6 +94,7 @@ static int validate(job *j)
 
 static int run(job *j)
 {
+    cli_shield_passes(&j->base.options);
     if (j->settings.lists_passes)
         list_passes(&j->base.out);
     else if (cli_transformer_read(&j->base))

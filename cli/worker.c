@@ -25,6 +25,7 @@ typedef struct {
     const void *data;
     cli_series series;
     cli_outcome outcome;
+    bool is_from_main; /* Otherwise LeakSanitizer cannot see what the main thread holds. */
 } assignment;
 
 static void *work(void *data)
@@ -40,13 +41,10 @@ static void *work(void *data)
 /* In a worker of their own, so that whatever drawing costs, it is never the verdict. */
 static void add_pictures(cli_outcome *outcome, cli_limits limits)
 {
-    cli_worker painter;
     cli_outcome drawn = {0};
-    if (!outcome->to_draw.function || !outcome->report.findings.count ||
-        !cli_worker_start(&painter, cli_draw_pictures, outcome, limits))
+    if (!outcome->to_draw.function || !outcome->report.findings.count)
         return;
-    while (!cli_worker_receive(&painter, (tirx_span){0}, &drawn))
-        continue;
+    cli_worker_run(cli_draw_pictures, outcome, limits, &drawn);
     tirx_arena *arena = &outcome->report.arena;
     TIRX_EACH (i, drawn.pictures)
         TIRX_ARENA_PUSH(arena, outcome->pictures,
@@ -85,7 +83,7 @@ static _Noreturn void be_worker(pid_t parent, int fd, assignment job, cli_limits
         make_answer(&job.outcome, &answer);
         is_last = job.series.next == job.series.count;
 #ifdef __SANITIZE_ADDRESS__
-        if (is_last)
+        if (is_last && job.is_from_main)
             __lsan_do_leak_check(); /* `_exit` would skip it. */
 #endif
         if (!cli_write_all(fd, &answer))
@@ -99,6 +97,7 @@ static bool start(cli_worker *worker, assignment job, cli_limits limits)
     int ends[2];
     if (pipe(ends) != 0)
         return false;
+    job.is_from_main = gettid() == getpid();
     pid_t parent = getpid(), pid = fork();
     if (pid == 0) {
         close(ends[0]);
@@ -192,6 +191,16 @@ bool cli_worker_receive(cli_worker *worker, tirx_span kernel, cli_outcome *outco
         explain_death(status, worker->limits, kernel, outcome);
     forget(worker);
     return true;
+}
+
+void cli_worker_run(cli_task *task, const void *data, cli_limits limits, cli_outcome *outcome)
+{
+    cli_worker worker;
+    if (!cli_worker_start(&worker, task, data, limits))
+        cli_worker_not_started((tirx_span){0}, outcome);
+    else
+        while (!cli_worker_receive(&worker, (tirx_span){0}, outcome))
+            continue;
 }
 
 void cli_worker_kill(cli_worker *worker)

@@ -24,6 +24,8 @@ void cli_worker_not_started(tirx_span kernel, cli_outcome *outcome);
 /* Waits for more of the answer. Once the worker has ended, fills `outcome` and returns true.
  * If it gave no whole answer, the outcome has an `unknown` finding at `kernel` that says why. */
 bool cli_worker_receive(cli_worker *worker, tirx_span kernel, cli_outcome *outcome);
+/* Starts a worker and waits for its outcome. */
+void cli_worker_run(cli_task *task, const void *data, cli_limits limits, cli_outcome *outcome);
 /* Does nothing unless it is running. */
 void cli_worker_kill(cli_worker *worker);
 

@@ -7,6 +7,7 @@ libtirx_sources = files(
   'ir/query.c',
   'ir/registry.c',
   'ir/search.c',
+  'support/cleanup.c',
   'support/diag.c',
   'support/file.c',
   'support/map.c',

@@ -1,5 +1,5 @@
-/* An entry is `verdicts/XX/KEY`, and holds a digest of its key and outcome, and then the outcome. It appears whole, by
- * a rename. Each of the 256 buckets keeps those that were used last, so nothing ever sweeps the whole cache. */
+/* An entry is `verdicts/XX/KEY`, and holds a digest of its key and outcome, and then the outcome. It appears whole.
+ * Each of the 256 buckets keeps those that were used last, so nothing ever sweeps the whole cache. */
 #include "cache.h"
 
 #include "../io.h"
@@ -9,7 +9,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -107,10 +106,10 @@ static bool make_folders(const char *path)
     return done;
 }
 
-/* A temporary file that a killed run left has a key's name and a suffix, and ages out like an entry. */
+/* A temporary file that a killed run left ages out like an entry. */
 static int is_ours(const struct dirent *entry)
 {
-    return strspn(entry->d_name, "0123456789abcdef") == CLI_DIGEST_DIGITS;
+    return strspn(entry->d_name, "0123456789abcdef") == CLI_DIGEST_DIGITS || strncmp(entry->d_name, ".tirx-", 6) == 0;
 }
 
 typedef struct {
@@ -145,21 +144,15 @@ static void make_room(tirx_arena *arena, const char *bucket)
         unlink(entries.items[i].path);
 }
 
-/* Unlike cli_replace_file, this follows no link that stands in the entry's place. */
+/* A link that stands in the entry's place is not followed. */
 static void write_entry(const cli_cache *cache, const cli_digest *key, const tirx_text *entry)
 {
     tirx_arena arena = {0};
     const char *bucket = tirx_arena_printf(&arena, "%s/%.*s", cache->folder, BUCKET_DIGITS, key->hex);
     const char *path = tirx_arena_printf(&arena, "%s/%s", bucket, key->hex);
-    char *temporary = tirx_arena_printf(&arena, "%s.XXXXXX", path);
     make_room(&arena, bucket);
-    int fd = make_folders(bucket) ? mkostemp(temporary, O_CLOEXEC) : -1;
-    if (fd >= 0) {
-        signal(SIGXFSZ, SIG_IGN);
-        bool is_written = cli_write_all(fd, entry);
-        if (close(fd) != 0 || !is_written || rename(temporary, path) != 0)
-            unlink(temporary);
-    }
+    if (make_folders(bucket))
+        cli_put_file(path, S_IRUSR | S_IWUSR, entry);
     tirx_arena_free(&arena);
 }
 

@@ -1,13 +1,16 @@
 /* Joins compiled code with the runtime, which this program holds as an archive, by running the system's tools. */
 #include "codegen/codegen.h"
+#include "tirx/private/cleanup.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
+#include <inttypes.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -23,7 +26,8 @@ enum { MAX_LOG_SHOWN = 2000 };
 typedef struct {
     tirx_ctx *ctx;
     tirx_arena arena;
-    const char *paths[FILE_COUNT];
+    const char *folder, *paths[FILE_COUNT];
+    pid_t keeper; /* Of the folder and the tools. */
 } job;
 
 static tirx_status fail_on(job *j, const char *action, const char *path)
@@ -49,6 +53,18 @@ static bool read_file(const char *path, tirx_text *out)
     return stream && fclose(stream) == 0 && done;
 }
 
+/* The tools keep their own temporary files in our folder too. */
+static char **environment_of(job *j)
+{
+    TIRX_VEC(char *) variables = {0};
+    TIRX_ARENA_PUSH(&j->arena, variables, tirx_arena_printf(&j->arena, "TMPDIR=%s", j->folder));
+    for (char **variable = environ; *variable; variable++)
+        if (strncmp(*variable, "TMPDIR=", strlen("TMPDIR=")) != 0)
+            TIRX_ARENA_PUSH(&j->arena, variables, *variable);
+    TIRX_ARENA_PUSH(&j->arena, variables, NULL);
+    return variables.items;
+}
+
 static int spawn(job *j, char *const *argv, pid_t *child)
 {
     posix_spawn_file_actions_t actions;
@@ -56,7 +72,12 @@ static int spawn(job *j, char *const *argv, pid_t *child)
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, j->paths[LOG], O_WRONLY | O_CREAT | O_TRUNC, 0600);
     posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-    int error = posix_spawnp(child, argv[0], &actions, NULL, argv, environ);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+    posix_spawnattr_setpgroup(&attributes, j->keeper);
+    int error = posix_spawnp(child, argv[0], &actions, &attributes, argv, environment_of(j));
+    posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return error;
 }
@@ -112,46 +133,43 @@ static tirx_status run_linker(job *j, codegen_link_form form)
 
 static void link_in_folder(job *j, const tirx_text *object, codegen_link_form form, tirx_text *out)
 {
-    const char *parent = getenv("TMPDIR") && *getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp";
-    char *folder = tirx_arena_printf(&j->arena, "%s%s/tirx-XXXXXX", *parent == '/' ? "" : "./", parent);
-    if (!mkdtemp(folder)) {
-        fail_on(j, "make a temporary folder in", parent);
-        return;
-    }
     for (int i = 0; i < FILE_COUNT; i++)
-        j->paths[i] = tirx_arena_printf(&j->arena, "%s/%s", folder, file_names[i]);
+        j->paths[i] = tirx_arena_printf(&j->arena, "%s/%s", j->folder, file_names[i]);
     if (!write_file(j, CODE, object->data, object->length) &&
         !write_file(j, RUNTIME, runtime_archive, sizeof runtime_archive - 1) && !run_linker(j, form) &&
         !read_file(j->paths[PRODUCT], out))
         fail_on(j, "read the linker's output", j->paths[PRODUCT]);
-    for (int i = 0; i < FILE_COUNT; i++)
-        unlink(j->paths[i]);
-    rmdir(folder);
 }
 
-/* A handler, unlike a mask, holds for every thread. */
-static volatile sig_atomic_t postponed;
-
-static void postpone(int number)
+/* The keeper is told the folder before that exists, so the name is one that nothing else can have. */
+static bool start_keeper(job *j, const char *parent)
 {
-    postponed = number;
+    uint64_t name[2];
+    if (getrandom(name, sizeof name, 0) != sizeof name)
+        return false;
+    j->folder = tirx_arena_printf(&j->arena, "%s%s/tirx-%016" PRIx64 "%016" PRIx64, *parent == '/' ? "" : "./", parent,
+                                  name[0], name[1]);
+    j->keeper = tirx_keeper_start(j->folder);
+    return j->keeper > 0;
 }
 
 tirx_status codegen_link(tirx_ctx *ctx, const tirx_text *object, codegen_link_form form, tirx_text *out)
 {
-    /* These take effect once the folder is gone. */
-    static const int endings[] = {SIGHUP, SIGINT, SIGTERM};
-    struct sigaction usual[TIRX_COUNT(endings)], later = {.sa_handler = postpone, .sa_flags = SA_RESTART};
+    const char *parent = getenv("TMPDIR") && *getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp";
     job j = {.ctx = ctx};
-    postponed = 0;
-    for (size_t i = 0; i < TIRX_COUNT(endings); i++)
-        if (sigaction(endings[i], NULL, &usual[i]) == 0 && usual[i].sa_handler != SIG_IGN)
-            sigaction(endings[i], &later, NULL);
-    link_in_folder(&j, object, form, out);
-    for (size_t i = 0; i < TIRX_COUNT(endings); i++)
-        sigaction(endings[i], &usual[i], NULL);
-    if (postponed)
-        (void)raise(postponed);
+    if (!start_keeper(&j, parent)) {
+        tirx_fail(ctx, TIRX_ERR_IO, (tirx_span){0}, "cannot start a process: %s", strerror(errno));
+    } else {
+        bool is_made = mkdir(j.folder, S_IRWXU) == 0;
+        if (!is_made)
+            fail_on(&j, "make a temporary folder in", parent);
+        /* An interrupt ends the tools at once, and this program when the folder is gone. */
+        tirx_hold_interrupts(j.keeper);
+        if (is_made)
+            link_in_folder(&j, object, form, out);
+        tirx_keeper_stop(j.keeper);
+        tirx_release_interrupts();
+    }
     tirx_arena_free(&j.arena);
     return ctx->status;
 }

@@ -18,7 +18,7 @@ from types import ModuleType
 from typing import IO, Any
 
 from ._export import Kernel, kernels_in, serialize, top_level_scope
-from ._recording import is_machinery, recording
+from ._recording import COMPILERS, is_machinery, is_standard_or_installed, recording
 
 _MAX_MESSAGE = 600
 
@@ -50,6 +50,18 @@ def _forget_modules_of(root: Path) -> None:
         top = name.partition(".")[0]
         if any(Path(place) == root / f"{top}.py" or Path(place).is_relative_to(root / top) for place in places):
             del sys.modules[name]
+
+
+def _forget_own_modules(kept: set[str]) -> None:
+    """One file may have changed what a module of the user's holds. A package with compiled code cannot load twice."""
+    files = {name: str(getattr(module, "__dict__", {}).get("__file__")) for name, module in list(sys.modules.items())}
+    compiled = {name for name, file in files.items() if file.endswith(tuple(importlib.machinery.EXTENSION_SUFFIXES))}
+    lasting = {name.partition(".")[0] for name in (*kept, *compiled, *COMPILERS)}
+    own = {name for name, file in files.items() if file.endswith(".py") and not is_standard_or_installed(file)}
+    packages = {name.partition(".")[0] for name in own} - lasting
+    for name in files:
+        if name.partition(".")[0] in packages:
+            sys.modules.pop(name, None)
 
 
 def _load(path: Path, root: Path) -> ModuleType:
@@ -121,6 +133,8 @@ class _Server:
     def __init__(self) -> None:
         self.folder = Path.cwd()
         self.search_path = list(sys.path)
+        self.environment = dict(os.environ)
+        self.modules = set(sys.modules)
         self.root: Path | None = None  # The folder that was last added to the path.
 
     def enter(self, path: Path) -> Path:
@@ -128,6 +142,10 @@ class _Server:
         os.chdir(self.folder)
         sys.path[:] = self.search_path
         sys.argv[:] = [str(path)]
+        for name in os.environ.keys() - self.environment.keys():
+            del os.environ[name]
+        os.environ.update(self.environment)
+        _forget_own_modules(self.modules)
         root = _import_root(path)
         if self.root and self.root != root:
             _forget_modules_of(self.root)
@@ -136,7 +154,8 @@ class _Server:
             sys.path.insert(0, str(root))
         return root
 
-    def answer(self, request: dict[str, Any]) -> bytes:
+    def answer(self, request: dict[str, Any]) -> bytes | None:
+        """None asks for a new process, since the failure may be the doing of an earlier file."""
         path = Path(os.path.abspath(self.folder / request["path"]))
         doing = "while the file was imported"
         try:
@@ -148,7 +167,7 @@ class _Server:
             doing = "while the IR was serialized"
             return serialize(kernels)
         except BaseException as error:  # Even `sys.exit` is only this file's failure.
-            return serialize([], _describe_failure(error, path, doing))
+            return None if request.get("may_quit") else serialize([], _describe_failure(error, path, doing))
 
 
 def serve(channel: IO[bytes], replies: IO[bytes]) -> None:
@@ -159,7 +178,7 @@ def serve(channel: IO[bytes], replies: IO[bytes]) -> None:
             for stream in (sys.stdout, sys.stderr):
                 with contextlib.suppress(Exception):
                     stream.flush()
-            if os.getpid() != owner:  # The file forked, and this is its child.
+            if answer is None or os.getpid() != owner:  # If the file forked, this may be its child.
                 os._exit(0)
             replies.write(b"%d\n" % len(answer))
             replies.write(answer)

@@ -2,6 +2,7 @@
 #include "sym/solve.h"
 
 #include "internal.h"
+#include "sym/shield.h"
 
 #include <stdlib.h>
 
@@ -178,6 +179,28 @@ void ana_solver_free(struct solver *solver)
     free(solver);
 }
 
+static struct {
+    sym_shield *call;
+    void *data;
+} shield;
+
+void sym_shield_solvers(sym_shield *call, void *data)
+{
+    shield.call = call;
+    shield.data = data;
+}
+
+typedef struct {
+    sym_ctx *ctx;
+    sym_ref denial;
+} inquiry;
+
+static bool refutes(const void *data)
+{
+    const inquiry *asked = data;
+    return sym_solve(asked->ctx, asked->denial, SYM_QUICK, NULL) == SYM_UNSAT;
+}
+
 bool ana_solver_proves(sym_analyzer *an, term *condition)
 {
     if (!an->solver) {
@@ -189,7 +212,8 @@ bool ana_solver_proves(sym_analyzer *an, term *condition)
     sym_ref denial = sym_not(x.ctx, truth_of(&x, condition));
     TIRX_PUSH(parts, denial);
     add_facts(&x, an, &parts);
-    bool is_proved = sym_solve(x.ctx, sym_all(x.ctx, parts.items, parts.count), SYM_QUICK, NULL) == SYM_UNSAT;
+    inquiry asked = {x.ctx, sym_all(x.ctx, parts.items, parts.count)};
+    bool is_proved = shield.call ? shield.call(refutes, &asked, shield.data) : refutes(&asked);
     if (sym_exhausted(x.ctx)) {
         ana_solver_free(an->solver);
         an->solver = NULL;

@@ -10,36 +10,10 @@ import time
 from pathlib import Path
 
 import pytest
-from commands import BIN, KERNELS, SECONDS, as_json, run, verify
+from commands import KERNELS, SECONDS, as_json, run, verify
+from processes import ENDINGS, started, status_of, wait_for
 
 LONG_RUN = ["slow.py", "--set", "n=1000000000", "--max-steps", "0"]
-
-
-@contextlib.contextmanager
-def started(command, *arguments, **options):
-    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
-    with subprocess.Popen([BIN / command, *arguments], cwd=KERNELS, **options) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-
-
-def status_of(pid):
-    """The state and the parent of a process. One that is gone counts as a zombie."""
-    try:
-        state, parent = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[:2]
-    except (OSError, ValueError):
-        return "Z", 0
-    return state, int(parent)
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + SECONDS
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.001)
-    return result
 
 
 def worker_of(process):
@@ -58,6 +32,25 @@ def test_output_is_the_same_for_any_number_of_workers(format):
     one, *others = (verify(*paths, "--format", format, "-j", jobs) for jobs in ("1", "3", "16"))
     assert (one.returncode, one.stderr) == (1, "")
     assert [(other.returncode, other.stdout) for other in others] == [(1, one.stdout)] * 2
+
+
+def test_reports_depend_neither_on_the_order_of_files_nor_on_addresses():
+    """Each worker inherits a heap that the files before its own have shaped."""
+    paths = [str(path) for path in sorted((KERNELS.parents[2] / "corpus").glob("*.py"))[::20]] + [
+        "mixed.py",
+        "pictured.py",
+    ]
+    forward = as_json(verify, *paths, "-j1")[1]["kernels"]
+    scrambling = {"GLIBC_TUNABLES": "glibc.malloc.perturb=165:glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0"}
+    backward = as_json(verify, *paths[::-1], "-j4", env={**os.environ, **scrambling})[1]["kernels"]
+    assert {kernel["verdict"] for kernel in forward} >= {"proved", "bug"}
+    assert forward == sorted(backward, key=lambda kernel: paths.index(kernel["file"]))
+
+
+def test_a_large_file_takes_nothing_from_the_memory_of_the_next(tmp_path):
+    (tmp_path / "large.py").write_text((KERNELS / "safe.py").read_text() + "x = 1\n" * 300_000)
+    status, document = as_json(verify, tmp_path / "large.py", "safe.py", "--max-memory=64M")
+    assert (status, len(document["kernels"])) == (0, 2)
 
 
 def freeze_a_worker(process):
@@ -94,10 +87,9 @@ def test_guards(guard, reason):
     assert guard[0] in finding["help"]
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda number: number.name)
+@pytest.mark.parametrize("number", ENDINGS, ids=lambda number: number.name)
 def test_no_worker_outlives_the_command(number):
-    # A shell starts background jobs with SIGINT ignored.
-    with started("tirx-run", *LONG_RUN, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
+    with started("tirx-run", *LONG_RUN) as process:
         worker = worker_of(process)
         process.send_signal(number)
         assert process.wait(SECONDS) == -number

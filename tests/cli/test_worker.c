@@ -1,12 +1,15 @@
 /* Workers: what comes back over the pipe, and what happens when one dies. */
 #include "worker.h"
 
+#include <sched.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include <cmocka.h>
@@ -150,6 +153,51 @@ static void a_hang_is_unknown(void **state)
     assert_gives_up(hang, (cli_limits){.seconds = 0.05}, "the check ran out of time after 0.05 s");
 }
 
+static void spin_until(struct timespec end)
+{
+    for (struct timespec now = {0}; now.tv_sec < end.tv_sec || (now.tv_sec == end.tv_sec && now.tv_nsec < end.tv_nsec);)
+        clock_gettime(CLOCK_MONOTONIC, &now);
+}
+
+/* For a second it gets a seventieth of a processor, and another process the rest. */
+static void starve(const void *data, cli_outcome *outcome)
+{
+    (void)data;
+    cpu_set_t one = {0};
+    struct timespec end;
+    CPU_SET(sched_getcpu(), &one);
+    clock_gettime(CLOCK_MONOTONIC, &end);
+    end.tv_sec++;
+    pid_t rival = sched_setaffinity(0, sizeof one, &one) == 0 ? fork() : -1;
+    if (rival)
+        setpriority(PRIO_PROCESS, (id_t)gettid(), 19);
+    spin_until(end);
+    if (!rival)
+        _exit(0);
+    outcome->clean = rival > 0 && waitpid(rival, NULL, 0) == rival;
+}
+
+static void waiting_for_a_processor_costs_no_time(void **state)
+{
+    (void)state;
+    cli_outcome outcome = run(starve, (cli_limits){.seconds = 0.8});
+    assert_true(outcome.clean);
+    cli_outcome_free(&outcome);
+}
+
+static void take_two_mebibytes(const void *data, cli_outcome *outcome)
+{
+    (void)data;
+    enum { SIZE = 2 << 20 };
+    outcome->clean = mmap(NULL, SIZE, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0) != MAP_FAILED;
+}
+
+static void a_quick_task_keeps_to_its_memory_too(void **state)
+{
+    (void)state;
+    assert_gives_up(take_two_mebibytes, (cli_limits){.mebibytes = 1}, "the check needed more than 1 MiB of memory");
+}
+
 static void hoard(const void *data, cli_outcome *outcome)
 {
     enum { MEBIBYTE = 1 << 20 };
@@ -240,6 +288,8 @@ int main(void)
         cmocka_unit_test(a_crash_is_unknown),
         cmocka_unit_test(a_silent_exit_is_unknown),
         cmocka_unit_test(a_hang_is_unknown),
+        cmocka_unit_test(waiting_for_a_processor_costs_no_time),
+        cmocka_unit_test(a_quick_task_keeps_to_its_memory_too),
         cmocka_unit_test(a_failure_to_draw_leaves_the_verdict),
         cmocka_unit_test(using_too_much_memory_is_unknown),
         cmocka_unit_test(the_stack_is_far_larger_than_usual),

@@ -4,15 +4,12 @@ import functools
 import json
 import os
 import shlex
-import signal
-import subprocess
 import sys
-import time
-from pathlib import Path
 
 import pytest
-from commands import BIN, SECONDS, execute, verdicts, verify
+from commands import execute, verdicts, verify
 from importing import ENVIRONMENT, KERNELS, by_name, imported, line_of, report, write
+from processes import ENDINGS, descendants, is_gone, started, wait_for
 
 FILL = "package/shapes/fill.py"
 ENTRIES = ["make(64)", "make(64, False)", "head.specialize(COUNT=5)", "(make(b) for b in (32, 96))", "wrapped"]
@@ -82,6 +79,28 @@ def test_files_of_one_run_keep_their_own_siblings_and_outlive_each_others_failur
     assert "exited with status 7" in document["errors"][0]["message"] and len(document["errors"]) == 2
 
 
+def test_a_file_is_untouched_by_those_before_it(tmp_path):
+    write(tmp_path, "sizes.py", "import os\nfrom once import *\n" + SIBLING.format(size="int(os.getenv('SIZE', 3))"))
+    write(tmp_path, "once.py", "import sys\nassert not hasattr(sys, 'spoilt')\n")
+    write(tmp_path, "k.py", KERNEL.format(sibling="sizes"))
+    write(tmp_path, "sets.py", "import os, sizes\nsizes.SIZE = 4\nos.environ['SIZE'] = '5'\nfrom k import f\n")
+    write(tmp_path, "spoils.py", "import sys\nsys.spoilt = True\nprint(hash('text'))\n")
+    done = imported(
+        "tirx-verify",
+        "--format=json",
+        "--allow-empty",
+        "sets.py",
+        "k.py",
+        "spoils.py",
+        "k.py",
+        "spoils.py",
+        cwd=tmp_path,
+    )
+    assert (done.returncode, verdicts(json.loads(done.stdout))) == (0, [("f", "proved")] * 2)
+    first, second = done.stderr.split()  # From two processes.
+    assert first == second
+
+
 FAILURES = {
     "exception": ("def f():\n    return 1 // 0\nf()\n", [], 2, "ZeroDivisionError: integer division"),
     "exit": ("import sys\nsys.exit(0)\n", [], 2, "SystemExit: 0"),
@@ -128,28 +147,19 @@ def test_usage_errors():
 
 
 SPAWNS = """import os, subprocess, sys, time
-child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(100)"])
+child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(1000)"])
 print(os.getpid(), child.pid, flush=True)
-time.sleep(100)
+time.sleep(1000)
 """
 
 
-def is_running(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
-    except OSError:
-        return False
-
-
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("stop", ENDINGS)
 def test_no_process_outlives_the_command(tmp_path, stop):
-    command = [BIN / "tirx-verify", "--import", "--python", sys.executable, write(tmp_path, "k.py", SPAWNS)]
-    restore = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, preexec_fn=restore) as process:
+    with started(
+        "tirx-verify", "--import", "--python", sys.executable, write(tmp_path, "k.py", SPAWNS), cwd=tmp_path
+    ) as process:
         pids = [int(word) for word in process.stderr.readline().split()]
-        assert len(pids) == 2 and all(map(is_running, pids))
+        family = descendants(process.pid)
+        assert len(pids) == 2 and set(pids) <= set(family)
         os.kill(process.pid, stop)
-    deadline = time.monotonic() + SECONDS / 2
-    while any(map(is_running, pids)) and time.monotonic() < deadline:
-        time.sleep(0.01)
-    assert not any(map(is_running, pids))
+    wait_for(lambda: all(map(is_gone, family)))
