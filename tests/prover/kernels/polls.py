@@ -53,3 +53,11 @@ def unused_result_is_no_poll(Count: T.Tensor((2,), T.int32)):
     while ticket < 100:
         ticket = T.cuda.__shfl_sync(T.uint32(FULL), T.cuda.atomic_add(Count.ptr_to([0]), 1), 0, 32)
         T.ptx.red.global_.max.s32(Count.ptr_to([1]), ticket)
+
+
+@T.function
+def flags_are_polled_in_turn(Flags: T.Tensor((4,), T.int32)):
+    T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=1))
+    at: T.int32 = 0
+    while at < 3 and T.cuda.atomic_add(Flags.ptr_to([at]), 0) == 0:  # error a: [deadlock]
+        at = at + 1  # miss a: at + 1 => (at + 1) % 3

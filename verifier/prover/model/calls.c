@@ -252,7 +252,7 @@ static pv_value call_other_atomic(pv_machine *m, const tirx_call *call, bool is_
         is_load ? pv_load_atomically(m, &call->base, pointer, dtype)
                 : pv_replace_atomically(m, &call->base, pointer, dtype,
                                         strcmp(tirx_as_string_imm(call->args.items[1])->value, "exch") == 0, value);
-    return note_atomic(m, pointer, (pv_atomic){.is_used = feeds}, found);
+    return note_atomic(m, pointer, (pv_atomic){.operand = is_load ? value.term : NULL, .is_used = feeds}, found);
 }
 
 static pv_value call_on_address(pv_machine *m, const tirx_call *call, tirx_op_id id)

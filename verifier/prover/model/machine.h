@@ -57,7 +57,7 @@ typedef struct {
     bool acquires;
 } pv_poll;
 
-/* `operand` is set for an add or a compare-and-swap, and `expected` for the second. */
+/* `operand` is set for an add or a compare-and-swap, and `expected` for the second. A load counts as adding 0. */
 typedef struct {
     const pv_root *root;
     const pv_loop *loop;

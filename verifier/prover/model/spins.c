@@ -83,10 +83,12 @@ static bool may_swap_in_vain(const pv_loop_run *run, const pv_atomic *swap)
 }
 
 /* Tickets run out unless they are given back, and a swap that expects what it last found gets its turn, whatever the
- * others do. Any other atomic may ask the same of its place for ever. */
+ * others do. Any other atomic may ask the same of its place for ever, and one that only reads may go round several. */
 static bool may_poll(const pv_loop_run *run, size_t first, const pv_atomic *atomic)
 {
-    if (!atomic->is_used || pv_varies(run, atomic->offset))
+    bool may_only_read =
+        atomic->operand && !atomic->expected && atomic->operand->low <= 0 && atomic->operand->high >= 0;
+    if (!atomic->is_used || (!may_only_read && pv_varies(run, atomic->offset)))
         return false;
     if (atomic->expected)
         return !pv_varies(run, atomic->expected) || may_swap_in_vain(run, atomic);
