@@ -19,8 +19,9 @@ typedef struct {
     tirx_wide block_size;             /* 0 unless it is a constant. */
     size_t jumps;                     /* Met so far. */
     bool is_counted[PTX_BARRIERS];
-    bool may_exit; /* A thread can leave while others go on. */
-    int while_depth;
+    bool may_exit;  /* A thread can leave while others go on. */
+    bool sees_part; /* Of a launch, whose other barriers and exits may be in a caller or a callee. */
+    int while_depth, region_depth;
     bool in_tile_operation, has_launch;
 } walk;
 
@@ -50,6 +51,7 @@ static void note_barrier(walk *w, const tirx_ptx *instruction, const tirx_ptx_ma
     size_t first = match->operands[0].use == TIRX_PTX_DESTINATION && !tirx_ptx_has(&instruction->sunk, 0);
     bool has_count = match->count == (match->form->meaning == ptx_barrier ? 2 : 4);
     tirx_wide id = 0, threads = 0;
+    w->sees_part |= !w->region_depth;
     if (!tirx_int_value(instruction->operands.items[first], &id) || id < 0 || id >= PTX_BARRIERS) {
         memset(w->survey->is_block_barrier, 0, sizeof w->survey->is_block_barrier);
         return;
@@ -68,7 +70,9 @@ static void note_barrier(walk *w, const tirx_ptx *instruction, const tirx_ptx_ma
 static void note_instruction(walk *w, const tirx_ptx *instruction)
 {
     tirx_ptx_match match;
-    if (w->while_depth && strncmp(instruction->opcode, "ld.", 3) == 0 && strstr(instruction->opcode, ".volatile"))
+    /* The loop may be in a caller. */
+    if ((w->while_depth || !w->region_depth) && strncmp(instruction->opcode, "ld.", 3) == 0 &&
+        strstr(instruction->opcode, ".volatile"))
         w->survey->spins = true;
     if (strncmp(instruction->opcode, "bar", 3) == 0 && tirx_ptx_find(instruction, &match) &&
         match.form->meaning != ptx_warp_barrier)
@@ -92,6 +96,7 @@ static tirx_step visit_call(tirx_site *site, const tirx_node *node)
         w->survey->has_work |= op->id != TIRX_OP_FLOAT_FUNCTION && op->id != TIRX_OP_SHARED_ADDRESS;
     if (tirx_ptx_of(node, &instruction))
         note_instruction(w, &instruction);
+    w->sees_part |= !op && w->region_depth;
     if (tirx_is_op(node, TIRX_OP_THREAD_RETURN))
         visit_jump(site, node);
     if (tirx_is_op(node, TIRX_OP_CTA_SYNC))
@@ -199,7 +204,9 @@ static tirx_step visit_region(tirx_site *site, const tirx_node *node)
         w->has_launch = true;
         w->survey->has_cluster |= has_cluster(tirx_as_region(node));
     }
+    w->region_depth++;
     tirx_visit_children(site, node);
+    w->region_depth--;
     w->block_size = outer;
     return TIRX_ADVANCE;
 }
@@ -226,7 +233,7 @@ void ptx_survey_function(ptx_survey *survey, const tirx_node *function)
     survey->has_cluster |= !w.has_launch;
     /* The hardware excuses a thread that has exited only from a barrier that states no count. */
     for (int i = 0; i < PTX_BARRIERS; i++)
-        survey->is_block_barrier[i] &= !(w.is_counted[i] && w.may_exit);
+        survey->is_block_barrier[i] &= w.sees_part ? i == 0 && !w.is_counted[i] : !(w.is_counted[i] && w.may_exit);
     tirx_arena_free(&w.arena);
 }
 

@@ -449,3 +449,11 @@ def leaves_early(X: T.Tensor((n,), T.float32)):
     T.cuda.cta_sync()  # warning a: [exit-before-barrier]
     if i < n:
         X[i] = T.float32(0)
+
+
+@T.function
+def grid_barrier_has_the_id_0():
+    T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=128, cooperative=True))
+    if T.cuda.thread_idx("x") < 64:
+        T.ptx.bar.sync(T.uint32(1), T.uint32(64))  # miss a: (1) => (0)
+    T.cuda.grid_sync()  # unknown a: [barrier-misuse]

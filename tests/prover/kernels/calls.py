@@ -156,3 +156,52 @@ def one_choice_is_made_twice(A: T.Tensor((4,), T.int32), B: T.Tensor((1,), T.int
     flag = 2  # miss a: 2 => 0
     second = T.decl_tensor(choice[0], ty_args=[T.Tensor((4,), T.int32)])
     second[3] = first[3]  # error a: [out-of-bounds]
+
+
+@T.ir_module
+class CalleeSharesAnId:
+    @T.function(private=True)
+    def pair():
+        T.ptx.bar.sync(T.uint32(2), T.uint32(64))  # miss a: (2) => (1)
+
+    @T.function
+    def run():
+        T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=128))
+        if T.cuda.thread_idx("x") < 64:
+            CalleeSharesAnId.pair()
+        T.ptx.bar.sync(T.uint32(1))  # error a: [barrier-misuse]
+
+
+@T.ir_module
+class CalleeEndsThreads:
+    @T.function(private=True)
+    def leave():
+        if T.cuda.thread_idx("x") >= 128:  # miss a: 128 => 64
+            T.gpu_thread_return()
+
+    @T.function
+    def run():
+        T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=128))
+        CalleeEndsThreads.leave()
+        T.ptx.bar.sync(T.uint32(1), T.uint32(128))  # unknown a: [barrier-misuse]
+
+
+@T.ir_module
+class CallerSpins:
+    @T.function(private=True)
+    def peek(p: T.Ptr(T.int32, "shared")) -> T.int32:
+        seen: T.int32
+        T.ptx.ld.volatile.shared.s32(seen, p)  # unknown: [unsupported]
+        return seen
+
+    @T.function
+    def run():
+        T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=64))
+        flag = T.alloc_shared((1,), T.int32)
+        if T.cuda.thread_idx("x") == 0:
+            flag[0] = 0
+        T.cuda.cta_sync()
+        if T.cuda.thread_idx("x") == 0:
+            T.ptx.st.volatile.shared.s32(flag.data, 1)
+        while CallerSpins.peek(flag.data) == 0:
+            T.cuda.nano_sleep(20)

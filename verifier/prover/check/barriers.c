@@ -158,7 +158,7 @@ static sym_ref shares_id(sym_ctx *ctx, const pv_barrier *barrier, const pv_barri
     pv_bind_fresh(ctx, &other, &counters);
     sym_ref id = rival->operand ? pv_at(ctx, &other, rival->operand) : sym_const(ctx, 0);
     pv_terms group = pv_barrier_keys(ctx, barrier);
-    sym_ref differs = rival->group == PV_BLOCK             ? sym_lt(ctx, sym_const(ctx, barrier->threads), launch->size)
+    sym_ref differs = rival->group >= PV_BLOCK             ? sym_lt(ctx, sym_const(ctx, barrier->threads), launch->size)
                       : rival->threads != barrier->threads ? sym_bool(ctx, true)
                                                            : sym_not(ctx, pv_agree(ctx, &group, NULL, &other));
     return sym_and(ctx, sym_eq(ctx, barrier->operand, id), differs, pv_holds(ctx, &other, rival->place.guard));
@@ -174,7 +174,7 @@ static void check_named_barrier(pv_checker *checker, const pv_barrier *barrier)
     const pv_barrier *previous = NULL;
     for (size_t i = launch->first_barrier; barrier->threads && i < launch->barrier_end; i++) {
         const pv_barrier *rival = &checker->model->barriers.items[i];
-        if ((rival->group != PV_WARPGROUP && rival->group != PV_BLOCK) ||
+        if (rival->group == PV_WARP || rival->group == PV_CLUSTER ||
             (previous && previous->operand == rival->operand && previous->threads == rival->threads &&
              previous->place.guard == rival->place.guard))
             continue;
