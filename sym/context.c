@@ -142,7 +142,11 @@ sym_ref sym_intern(sym_ctx *ctx, const sym_term *shape)
 
 sym_ref sym_const(sym_ctx *ctx, sym_int value)
 {
-    return sym_intern(ctx, &(sym_term){.kind = SYM_SUM, .constant = value, .low = value, .high = value});
+    sym_ref uncommon = NULL;
+    sym_ref *known = value >= 0 && value < (sym_int)TIRX_COUNT(ctx->naturals) ? &ctx->naturals[value] : &uncommon;
+    if (!*known)
+        *known = sym_intern(ctx, &(sym_term){.kind = SYM_SUM, .constant = value, .low = value, .high = value});
+    return *known;
 }
 
 sym_ref sym_var(sym_ctx *ctx, const char *name, sym_int low, sym_int high)

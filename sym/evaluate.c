@@ -85,13 +85,22 @@ static sym_int evaluate(const sym_model *model, sym_ref term, tirx_map *known, t
     return args[term->count];
 }
 
+sym_int sym_value_in(sym_evaluator *evaluator, sym_ref term)
+{
+    return evaluate(evaluator->model, term, &evaluator->known, &evaluator->scratch);
+}
+
+void sym_evaluator_free(sym_evaluator *evaluator)
+{
+    tirx_map_free(&evaluator->known);
+    tirx_arena_free(&evaluator->scratch);
+}
+
 sym_int sym_evaluate(const sym_model *model, sym_ref term)
 {
-    tirx_map known = {0};
-    tirx_arena scratch = {0};
-    sym_int value = evaluate(model, term, &known, &scratch);
-    tirx_map_free(&known);
-    tirx_arena_free(&scratch);
+    sym_evaluator evaluator = {.model = model};
+    sym_int value = sym_value_in(&evaluator, term);
+    sym_evaluator_free(&evaluator);
     return value;
 }
 

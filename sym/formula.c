@@ -10,7 +10,9 @@ static sym_ref raw(sym_ctx *ctx, sym_kind kind, const sym_ref *args, size_t coun
 
 sym_ref sym_bool(sym_ctx *ctx, bool value)
 {
-    return raw(ctx, value ? SYM_AND : SYM_OR, NULL, 0);
+    if (!ctx->truths[value])
+        ctx->truths[value] = raw(ctx, value ? SYM_AND : SYM_OR, NULL, 0);
+    return ctx->truths[value];
 }
 
 static sym_int common_factor(sym_linear linear)
@@ -166,6 +168,10 @@ static sym_ref simplify_junction(sym_ctx *ctx, sym_kind kind, sym_refs *parts)
 
 static sym_ref junction(sym_ctx *ctx, sym_kind kind, const sym_ref *items, size_t count)
 {
+    /* Most often one of two is true or false. */
+    for (size_t i = 0; count == 2 && i < 2; i++)
+        if (items[i]->kind >= SYM_AND && items[i]->count == 0)
+            return items[i]->kind == kind ? items[!i] : items[i];
     sym_refs parts = {0};
     for (size_t i = 0; i < count; i++) {
         if (items[i]->kind != kind)

@@ -29,6 +29,7 @@ struct sym_ctx {
     sym_node **table;
     size_t table_size;
     uint32_t term_count, func_count;
+    sym_ref truths[2], naturals[64]; /* The commonest terms, once they have been made. */
     uint64_t stamp;
     bool exhausted;
     uint64_t work;
@@ -100,6 +101,15 @@ sym_ref sym_sum_finish(sym_ctx *ctx, sym_sum *sum);
 /* The value of `term`, which is no variable or application, given the values of its arguments. */
 sym_int sym_compute(sym_ref term, const sym_int *args);
 
+/* Evaluates many terms under one model, and what they share only once. */
+typedef struct {
+    const sym_model *model;
+    tirx_map known;
+    tirx_arena scratch;
+} sym_evaluator;
+sym_int sym_value_in(sym_evaluator *evaluator, sym_ref term);
+void sym_evaluator_free(sym_evaluator *evaluator);
+
 /* Simplifies the conjuncts `formulas`, the first of which is the question. With the result they say what they did. */
 sym_ref sym_preprocess(sym_ctx *ctx, sym_refs *formulas);
 sym_ref sym_purify(sym_ctx *ctx, sym_ref term);
@@ -142,13 +152,15 @@ sym_answer sym_z3_check(sym_z3_solver *to, sym_int *values);
 bool sym_z3_value(sym_z3_solver *solver, sym_ref term, sym_int *value);
 void sym_z3_close(sym_z3_solver *to);
 
-/* Decides a problem with products or BITANDs by adding linear lemmas that its linear models violate. */
+/* Decides a problem with products or BITANDs by adding linear lemmas that its linear models violate. Sets
+ * `is_out_of_lemmas` if the solver answered every time, and still nothing was decided. */
 typedef struct {
     bool with_z3;   /* In place of our own solver. */
     unsigned steps; /* For each check, in that solver's units. */
     int rounds;
 } sym_refining;
-sym_answer sym_refine(sym_ctx *ctx, const sym_problem *problem, sym_refining how, sym_int *values);
+sym_answer sym_refine(sym_ctx *ctx, const sym_problem *problem, sym_refining how, sym_int *values,
+                      bool *is_out_of_lemmas);
 
 /* A problem with its products and BITANDs taken for variables, in one of the two solvers. */
 typedef struct {

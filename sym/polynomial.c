@@ -55,6 +55,8 @@ sym_ref sym_sum_finish(sym_ctx *ctx, sym_sum *sum)
 
 static sym_ref combine(sym_ctx *ctx, sym_ref a, sym_int a_times, sym_ref b, sym_int b_times)
 {
+    if (sym_is_const(b) && b->constant == 0 && a_times == 1)
+        return a;
     sym_sum sum = {0};
     sym_sum_add(ctx, &sum, a, a_times);
     sym_sum_add(ctx, &sum, b, b_times);

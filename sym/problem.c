@@ -7,6 +7,7 @@
 
 /* An axiom may mention its own function, as one iteration mentions the last, so chains of instances are cut off. */
 enum { MAX_REPEATS = 1, MAX_CHAIN = 16, MAX_INSTANCES = 400, MAX_PEERS = 48, MAX_EAGER = 8 };
+enum { TERMS_PER_WORK = 4, WORK_PER_INSTANCE = 3 };
 
 static sym_ref stand_in(sym_ctx *ctx, sym_ref term)
 {
@@ -343,13 +344,16 @@ bool sym_problem_extend(sym_problem *problem, const sym_model *model)
     builder *build = problem->builder;
     size_t kept = 0;
     size_t count = build->waiting.count;
+    sym_evaluator evaluator = {.model = model};
     TIRX_EACH (i, build->waiting) {
         instance next = build->waiting.items[i];
-        if (model && sym_evaluate(model, next.formula))
+        if (model && sym_value_in(&evaluator, next.formula))
             build->waiting.items[kept++] = next;
         else
             add(build, next.formula, next.cause);
     }
+    build->ctx->work += evaluator.known.count / TERMS_PER_WORK;
+    sym_evaluator_free(&evaluator);
     build->waiting.count = kept;
     settle(build);
     return kept < count;
@@ -358,6 +362,7 @@ bool sym_problem_extend(sym_problem *problem, const sym_model *model)
 void sym_problem_free(sym_problem *problem)
 {
     builder *build = problem->builder;
+    build->ctx->work += build->seen.count / TERMS_PER_WORK + WORK_PER_INSTANCE * build->waiting.count;
     tirx_map_free(&build->seen);
     tirx_arena_free(&build->arena);
     free(build->chains.items);

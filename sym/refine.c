@@ -166,7 +166,8 @@ static void add_lemmas(sym_refinement *state, const sym_problem *problem, int ro
         sym_add_bitand_lemmas(state, &problem->bitands, i);
 }
 
-sym_answer sym_refine(sym_ctx *ctx, const sym_problem *problem, sym_refining how, sym_int *values)
+sym_answer sym_refine(sym_ctx *ctx, const sym_problem *problem, sym_refining how, sym_int *values,
+                      bool *is_out_of_lemmas)
 {
     enum { ROUNDS_PER_ATTEMPT = 3 };
     sym_refinement state = {.ctx = ctx, .solver = relax(ctx, problem, how)};
@@ -183,7 +184,8 @@ sym_answer sym_refine(sym_ctx *ctx, const sym_problem *problem, sym_refining how
             break;
         add_formulas(&state.solver, &state.pending);
         state.pending.count = 0;
-        answer = round < how.rounds && state.added ? check(&state.solver, values) : SYM_UNKNOWN;
+        *is_out_of_lemmas = round == how.rounds || !state.added;
+        answer = *is_out_of_lemmas ? SYM_UNKNOWN : check(&state.solver, values);
     }
     close_relaxation(&state.solver);
     free(state.compared.items);

@@ -25,17 +25,14 @@ void sym_assume(sym_ctx *ctx, sym_ref fact)
     }
 }
 
-static bool satisfies(const sym_model *model, const sym_refs *formulas)
-{
-    TIRX_EACH (i, *formulas)
-        if (!sym_evaluate(model, formulas->items[i]))
-            return false;
-    return true;
-}
-
 bool sym_is_model(const sym_problem *problem, const sym_int *values)
 {
-    return satisfies(&(sym_model){.terms = problem->variables, .values = values}, &problem->formulas);
+    sym_evaluator evaluator = {.model = &(sym_model){.terms = problem->variables, .values = values}};
+    size_t met = 0;
+    while (met < problem->formulas.count && sym_value_in(&evaluator, problem->formulas.items[met]))
+        met++;
+    sym_evaluator_free(&evaluator);
+    return met == problem->formulas.count;
 }
 
 /* A model that rests on a wrong product or BITAND is no answer. */
@@ -57,9 +54,13 @@ static sym_answer decide(sym_ctx *ctx, const sym_problem *problem, sym_effort ef
 {
     enum { FEW_APPLICATIONS = 8 };
     int rounds = budgets[effort].refinements;
-    sym_answer answer = sym_refine(ctx, problem, (sym_refining){false, budgets[effort].own_steps, rounds}, values);
-    if (answer == SYM_UNKNOWN)
-        answer = sym_refine(ctx, problem, (sym_refining){true, budgets[effort].linear_steps, rounds}, values);
+    bool is_out_of_lemmas = false;
+    sym_answer answer = sym_refine(ctx, problem, (sym_refining){false, budgets[effort].own_steps, 2 * rounds}, values,
+                                   &is_out_of_lemmas);
+    /* Z3's other models lead to other lemmas, but seldom to better ones. */
+    if (answer == SYM_UNKNOWN && (!is_out_of_lemmas || effort == SYM_THOROUGH))
+        answer = sym_refine(ctx, problem, (sym_refining){true, budgets[effort].linear_steps, rounds}, values,
+                            &is_out_of_lemmas);
     if (answer == SYM_UNKNOWN && budgets[effort].nonlinear_steps && problem->products.count)
         answer = ask_z3(ctx, SYM_Z3_NONLINEAR, problem, budgets[effort].nonlinear_steps, values);
     if (answer == SYM_UNKNOWN && budgets[effort].bit_steps &&

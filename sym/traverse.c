@@ -56,16 +56,33 @@ static bool was_visited(const sym_ctx *ctx, sym_ref term)
     return sym_node_of(term)->stamp == ctx->stamp;
 }
 
-static sym_ref substitute(sym_ctx *ctx, sym_ref term, uint64_t leaves)
+/* Quick tests of whether a term can contain one of some others. It is made after its parts, so its id is larger. */
+typedef struct {
+    uint64_t leaves;
+    uint32_t oldest;
+} filter;
+
+static void include(filter *sought, sym_ref term)
+{
+    sought->leaves |= sym_node_of(term)->leaves;
+    sought->oldest = term->id < sought->oldest ? term->id : sought->oldest;
+}
+
+static bool may_contain(sym_ref term, filter sought)
+{
+    return term->id > sought.oldest && (sym_node_of(term)->leaves & sought.leaves);
+}
+
+static sym_ref substitute(sym_ctx *ctx, sym_ref term, filter sought)
 {
     if (was_visited(ctx, term))
         return sym_node_of(term)->memo;
-    if (!(sym_node_of(term)->leaves & leaves) || term->count == 0)
+    if (!may_contain(term, sought) || term->count == 0)
         return term;
     sym_ref *args = tirx_alloc(term->count, sizeof(sym_ref));
     bool changed = false;
     for (size_t i = 0; i < term->count; i++) {
-        args[i] = substitute(ctx, term->args[i], leaves);
+        args[i] = substitute(ctx, term->args[i], sought);
         changed |= args[i] != term->args[i];
     }
     sym_ref result = changed ? sym_rebuild(ctx, term, args) : term;
@@ -76,12 +93,12 @@ static sym_ref substitute(sym_ctx *ctx, sym_ref term, uint64_t leaves)
 sym_ref sym_substitute(sym_ctx *ctx, sym_ref term, sym_binding binding)
 {
     ctx->stamp++;
-    uint64_t leaves = 0;
+    filter sought = {.oldest = UINT32_MAX};
     TIRX_EACH (i, binding) {
-        leaves |= sym_node_of(binding.from[i])->leaves;
+        include(&sought, binding.from[i]);
         remember(ctx, binding.from[i], binding.to[i]);
     }
-    return substitute(ctx, term, leaves);
+    return substitute(ctx, term, sought);
 }
 
 sym_ref sym_within(sym_ctx *ctx, sym_binding binding)
@@ -100,14 +117,14 @@ static size_t key_count(sym_ref term)
     return term->kind == SYM_APP ? term->func->key_count : term->count;
 }
 
-static bool reaches_marked(sym_ctx *ctx, sym_ref term, uint64_t leaves)
+static bool reaches_marked(sym_ctx *ctx, sym_ref term, filter sought)
 {
     if (was_visited(ctx, term))
         return sym_node_of(term)->memo != NULL;
-    if (!(sym_node_of(term)->leaves & leaves))
+    if (!may_contain(term, sought))
         return false;
     for (size_t i = 0; i < key_count(term); i++)
-        if (reaches_marked(ctx, term->args[i], leaves))
+        if (reaches_marked(ctx, term->args[i], sought))
             return true;
     remember(ctx, term, NULL);
     return false;
@@ -116,14 +133,14 @@ static bool reaches_marked(sym_ctx *ctx, sym_ref term, uint64_t leaves)
 bool sym_depends(sym_ctx *ctx, sym_ref term, const sym_ref *atoms, size_t count)
 {
     ctx->stamp++;
-    uint64_t leaves = 0;
+    filter sought = {.oldest = UINT32_MAX};
     for (size_t i = 0; i < count; i++) {
         if (sym_is_const(atoms[i]))
             continue;
-        leaves |= sym_node_of(atoms[i])->leaves;
+        include(&sought, atoms[i]);
         remember(ctx, atoms[i], atoms[i]);
     }
-    return reaches_marked(ctx, term, leaves);
+    return reaches_marked(ctx, term, sought);
 }
 
 static void collect(sym_ctx *ctx, sym_ref term, sym_kind kind, sym_refs *found)

@@ -50,6 +50,19 @@ static bool has_cause(const draft *known, tirx_rule rule, const instruction *sit
            (same_line(known->site->node, other->node) && same_line(known->other_site->node, site->node));
 }
 
+/* Every thread may meet a race with every other, and looking for its cause among the drafts is slow. */
+static bool repeats_a_race(machine *m, tirx_rule rule, const instruction *site, const instruction *other)
+{
+    uintptr_t pair =
+        (uintptr_t)interp_position(m, site) * m->program->code.count + (uintptr_t)interp_position(m, other);
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    const void *key = (const void *)(2 * pair + 1 + (rule == TIRX_RULE_DATA_RACE));
+    bool repeats = tirx_map_get(&m->drafted_races, key) != NULL;
+    if (!repeats)
+        tirx_map_put(&m->drafted_races, key, key);
+    return repeats;
+}
+
 draft *interp_draft(machine *m, tirx_rule rule, const instruction *site, const instruction *other_site)
 {
     if (interp_position(m, site) < m->program->body) {
@@ -57,6 +70,8 @@ draft *interp_draft(machine *m, tirx_rule rule, const instruction *site, const i
                     tirx_rule_name(rule));
         return NULL;
     }
+    if (is_race(rule) && repeats_a_race(m, rule, site, other_site))
+        return NULL;
     draft fresh = {.rule = rule, .site = site, .other_site = other_site};
     TIRX_EACH (i, m->drafts) {
         draft *known = &m->drafts.items[i];

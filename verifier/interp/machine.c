@@ -117,6 +117,7 @@ void interp_machine_free(machine *m)
     tirx_arena_free(&m->clocks.arena);
     free(m->origins.items);
     free(m->drafts.items);
+    tirx_map_free(&m->drafted_races);
     free((void *)m->past.items);
     tirx_ctx_clear(&m->ctx);
     tirx_arena_free(&m->arena);

@@ -247,6 +247,7 @@ typedef struct {
     TIRX_VEC(origin) origins;
     uint32_t *latest_origins; /* By position, once the table is full. */
     TIRX_VEC(draft) drafts;
+    tirx_map drafted_races;  /* By two positions and the rule. */
     TIRX_VEC(moment *) past; /* Moments that are still to be filled in. */
     moment **wanted;         /* When running again: those moments, by time, and then NULL. */
 } machine;

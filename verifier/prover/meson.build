@@ -22,6 +22,7 @@ prover = declare_dependency(
     'check/moments.c',
     'check/ordering.c',
     'check/overlap.c',
+    'check/peers.c',
     'check/protocol.c',
     'check/proxies.c',
     'check/races.c',

@@ -59,6 +59,8 @@ void pv_suspect_unless_refuted(pv_checker *checker, pv_suspect suspect);
 
 /* overlap.c */
 
+/* Whether their indices can be compared axis by axis, with no multiplication by a stride. */
+bool pv_share_axes(const pv_access *a, const pv_access *b);
 /* A quick test. False is certain. */
 bool pv_may_overlap(const pv_access *a, const pv_access *b);
 /* That two accesses, each within its view's shape, share a byte. */
@@ -74,6 +76,14 @@ pv_instance pv_some_writer(sym_ctx *ctx, const pv_access *store, const pv_access
 bool pv_is_handed(const pv_access *store, const pv_access *read);
 /* Whether some instance of `store` can come before an instance of `read`. */
 bool pv_may_precede(const pv_access *store, const pv_access *read);
+
+/* peers.c */
+
+void pv_find_peers(const pv_model *model);
+/* The rank of the accesses if they all share their axes, and otherwise 0. */
+size_t pv_shared_rank(const pv_accesses *accesses);
+/* Whether one question shows that no two blocks touch the same byte by these accesses, which are of one launch. */
+bool pv_stay_in_their_blocks(pv_checker *checker, const pv_accesses *accesses);
 
 /* coverage.c, strides.c and enumeration.c */
 
@@ -98,6 +108,8 @@ typedef struct {
 } pv_fences;
 pv_fences pv_find_fences(const pv_model *model, const pv_place *place);
 bool pv_is_fenced(const pv_place *a, pv_fences around_a, const pv_place *b, pv_fences around_b);
+/* The order below which every place of its launch is fenced from `place`. */
+size_t pv_fenced_below(const pv_place *place, pv_fences around);
 /* That a barrier of at least the group `least` lies between the two, considering `reach` barriers around each. */
 sym_ref pv_ordered(pv_checker *checker, const pv_place *a, const pv_place *b, const pv_instance *at_b, pv_group least,
                    size_t reach);

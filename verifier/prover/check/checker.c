@@ -18,6 +18,7 @@ void pv_checker_start(pv_checker *checker, pv_model *model, sym_effort effort)
                             .ctx = model->ctx,
                             .arena = model->arena,
                             .given = sym_bool(model->ctx, true)};
+    pv_find_peers(model);
     pv_find_invariants(checker, false);
     pv_find_protocols(checker);
     pv_resolve_markers(checker);

@@ -78,12 +78,12 @@ sym_ref pv_describe_read(pv_checker *checker, const pv_access *read, const pv_te
     sym_ctx *ctx = checker->ctx;
     const pv_access *stores[MAX_SOURCES];
     size_t count = 0;
-    TIRX_EACH (i, read->root->accesses) {
-        if (!pv_may_precede(read->root->accesses.items[i], read))
+    TIRX_EACH (i, *read->peers) {
+        if (!pv_may_precede(read->peers->items[i], read))
             continue;
         if (count == MAX_SOURCES)
             return sym_bool(ctx, false);
-        stores[count++] = read->root->accesses.items[i];
+        stores[count++] = read->peers->items[i];
     }
     overwrites later = {0};
     for (size_t i = 0; i < count; i++)

@@ -305,15 +305,15 @@ static bool may_cover(const pv_access *store, const pv_access *read)
 static sym_ref narrow_by_stage(const target *sought, sym_ref unwritten, stage now)
 {
     sym_ctx *ctx = sought->checker->ctx;
-    const pv_root *root = sought->read->root;
+    const pv_accesses *peers = sought->read->peers;
     sym_ref asked = unwritten;
     size_t tried = 0;
-    for (size_t i = 0; i <= root->accesses.count && tried <= MAX_STORES; i++) {
-        bool is_last = i == root->accesses.count || tried == MAX_STORES;
-        if (!is_last && !may_cover(root->accesses.items[i], sought->read))
+    for (size_t i = 0; i <= peers->count && tried <= MAX_STORES; i++) {
+        bool is_last = i == peers->count || tried == MAX_STORES;
+        if (!is_last && !may_cover(peers->items[i], sought->read))
             continue;
         if (!is_last)
-            unwritten = sym_and(ctx, unwritten, sym_not(ctx, written_at_stage(sought, root->accesses.items[i], now)));
+            unwritten = sym_and(ctx, unwritten, sym_not(ctx, written_at_stage(sought, peers->items[i], now)));
         tried++;
         bool is_time = now != BY_READER && unwritten != asked && (is_last || (tried & (tried - 1)) == 0);
         if (sym_is_false(unwritten) || (is_time && pv_refute(sought->checker, unwritten)))
@@ -328,7 +328,7 @@ static sym_ref narrow_by_stage(const target *sought, sym_ref unwritten, stage no
 static bool may_be_redeclared(const pv_access *read)
 {
     bool may = false;
-    TIRX_EACH (i, read->root->accesses) {
+    for (size_t i = 0; read->root->is_handed && i < read->root->accesses.count; i++) {
         const pv_access *store = read->root->accesses.items[i];
         may |= read->root->space == PV_SHARED && pv_is_handed(store, read) &&
                (store->allocated != read->allocated || read->allocated->loop != read->place.launch->host_loop);
@@ -342,8 +342,8 @@ sym_ref pv_find_unwritten(pv_checker *checker, const pv_access *read, const pv_t
     if (may_be_redeclared(read))
         return read->place.guard;
     target sought = {checker, read, read->offset, tirx_dtype_bytes(read->dtype)};
-    TIRX_EACH (i, read->root->accesses) {
-        const pv_access *store = read->root->accesses.items[i];
+    for (size_t i = 0; read->root->narrowest < sought.bytes && i < read->peers->count; i++) {
+        const pv_access *store = read->peers->items[i];
         if (may_cover(store, read) && tirx_dtype_bytes(store->dtype) < sought.bytes) {
             sought.offset = sym_add(ctx, read->offset, pv_unknown(ctx, "byte", context, context, 0, sought.bytes - 1));
             sought.bytes = 1;

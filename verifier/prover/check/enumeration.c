@@ -95,8 +95,8 @@ sym_ref pv_enumerate_written(pv_checker *checker, const pv_access *read, sym_ref
 {
     sym_ctx *ctx = checker->ctx;
     footprints all = {0};
-    for (size_t i = 0; read->root->space != PV_GLOBAL && i < read->root->accesses.count && all.count < MAX_RUNS; i++) {
-        const pv_access *store = read->root->accesses.items[i];
+    for (size_t i = 0; read->root->space != PV_GLOBAL && i < read->peers->count && all.count < MAX_RUNS; i++) {
+        const pv_access *store = read->peers->items[i];
         if (store->mode == PV_WRITE && store->place.order < read->place.order && pv_may_precede(store, read))
             add_store(checker, &all, store, read);
     }

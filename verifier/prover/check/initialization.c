@@ -49,10 +49,7 @@ static void find_needed(pv_checker *checker)
 /* An update spreads one bad byte over its element, which a narrower read could tell. */
 static bool is_only_read_whole(const pv_access *store)
 {
-    TIRX_EACH (i, store->root->accesses)
-        if (tirx_dtype_bytes(store->root->accesses.items[i]->dtype) < tirx_dtype_bytes(store->dtype))
-            return false;
-    return true;
+    return tirx_dtype_bytes(store->dtype) <= store->root->narrowest;
 }
 
 /* `formula` with 0 for the markers that are not alive, and for reads of what `store` overwrites if that is given. */
@@ -96,8 +93,8 @@ static sym_ref finds_spoiled(pv_checker *checker, const pv_marker *marker)
     const pv_access *read = marker->read;
     pv_terms context = context_of(marker);
     sym_ref spoiled = sym_bool(ctx, false);
-    TIRX_EACH (i, read->root->accesses) {
-        const pv_access *store = read->root->accesses.items[i];
+    TIRX_EACH (i, *read->peers) {
+        const pv_access *store = read->peers->items[i];
         /* Atomics need no barrier between them, so the lockstep order says nothing of theirs. */
         bool are_atomic = (read->mode == PV_ATOMIC || read->is_strong) && store->mode == PV_ATOMIC;
         bool is_unordered = (are_atomic || pv_is_handed(store, read)) && pv_may_overlap(store, read);
@@ -150,18 +147,8 @@ static bool may_store_uninitialized(const pv_model *model, sym_ctx *ctx)
 /* A read of what an earlier one with the same guard found written needs no search of its own. */
 static bool repeats_a_covered_read(const pv_access *read)
 {
-    TIRX_EACH (i, read->root->accesses) {
-        const pv_access *earlier = read->root->accesses.items[i];
-        if (earlier == read)
-            break;
-        if (earlier->marker && earlier->marker->unwritten && sym_is_false(earlier->marker->unwritten) &&
-            earlier->offset == read->offset && earlier->place.guard == read->place.guard &&
-            earlier->place.loop == read->place.loop && earlier->allocated == read->allocated &&
-            earlier->place.launch == read->place.launch && earlier->in_bounds == read->in_bounds &&
-            tirx_dtype_equal(earlier->dtype, read->dtype))
-            return true;
-    }
-    return false;
+    const pv_marker *earlier = read->previous_alike ? read->previous_alike->marker : NULL;
+    return earlier && earlier->unwritten && sym_is_false(earlier->unwritten);
 }
 
 /* Where many markers are alive, following them all back costs much and seldom finds one more that is not. */

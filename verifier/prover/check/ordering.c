@@ -69,6 +69,13 @@ bool pv_is_fenced(const pv_place *a, pv_fences around_a, const pv_place *b, pv_f
            (common == a->launch->host_loop || is_inside(around_b.next, common) || is_inside(around_a.previous, common));
 }
 
+size_t pv_fenced_below(const pv_place *place, pv_fences around)
+{
+    bool is_closed =
+        around.previous && (place->loop == place->launch->host_loop || is_inside(around.next, place->loop));
+    return is_closed ? around.previous->place.order : 0;
+}
+
 typedef struct {
     sym_ctx *ctx;
     const pv_place *places[2];

@@ -11,8 +11,7 @@ static bool share_elements(const pv_access *a, const pv_access *b)
            x->swizzle.changed == y->swizzle.changed && x->swizzle.source == y->swizzle.source;
 }
 
-/* Then the indices can be compared axis by axis, with no multiplication by a stride. */
-static bool share_axes(const pv_access *a, const pv_access *b)
+bool pv_share_axes(const pv_access *a, const pv_access *b)
 {
     bool same = share_elements(a, b) && !a->view->has_layout && !b->view->has_layout && a->view->rank == b->view->rank;
     for (size_t axis = 1; same && axis < a->view->rank; axis++)
@@ -25,7 +24,7 @@ bool pv_may_overlap(const pv_access *a, const pv_access *b)
     if (a->offset->high + tirx_dtype_bytes(a->dtype) <= b->offset->low ||
         b->offset->high + tirx_dtype_bytes(b->dtype) <= a->offset->low)
         return false;
-    for (size_t axis = 0, rank = share_axes(a, b) ? a->view->rank : 0; axis < rank; axis++)
+    for (size_t axis = 0, rank = pv_share_axes(a, b) ? a->view->rank : 0; axis < rank; axis++)
         if (a->indices[axis]->high < b->indices[axis]->low || b->indices[axis]->high < a->indices[axis]->low)
             return false;
     return true;
@@ -62,7 +61,7 @@ static sym_ref are_equal(sym_ctx *ctx, sym_ref a, const pv_instance *at_a, sym_r
 sym_ref pv_overlap(sym_ctx *ctx, const pv_access *a, const pv_instance *at_a, const pv_access *b,
                    const pv_instance *at_b)
 {
-    if (share_axes(a, b)) {
+    if (pv_share_axes(a, b)) {
         sym_ref same = sym_bool(ctx, true);
         for (size_t axis = 0; axis < a->view->rank; axis++)
             same = sym_and(ctx, same, are_equal(ctx, a->indices[axis], at_a, b->indices[axis], at_b));

@@ -10,14 +10,18 @@ enum { NEAR = 2, FAR = 12 };
 typedef struct {
     const pv_access *access;
     pv_fences fences;
-    bool is_repeat; /* An earlier access does the same in the same threads, so other blocks see nothing new in it. */
+    bool is_repeat;  /* An earlier access does the same in the same threads, so other blocks see nothing new in it. */
+    bool is_suspect; /* Of the first of those that are alike: the screening has not cleared them. */
 } entry;
 
 typedef struct {
     pv_checker *checker;
     const pv_root *root;
     const char *claim;
-    tirx_map twins; /* The second instance's variable for each coordinate. */
+    tirx_map twins;              /* The second instance's variable for each coordinate. */
+    tirx_map entries;            /* For each list of peers, an array with one for each. */
+    bool is_screening, may_race; /* While screening, a pair that is not shown to be safe only sets the second. */
+    bool is_block_local;         /* No other block touches what the accesses that are being screened do. */
 } search;
 
 /* An instance of `b` that differs in `coordinates`, in its lane, and in its loops inside `outer`. */
@@ -74,6 +78,10 @@ static void judge(search *state, const pv_access *a, const pv_access *b, const p
 {
     pv_checker *checker = state->checker;
     sym_ctx *ctx = checker->ctx;
+    if (state->is_screening) {
+        state->may_race = state->may_race || !pv_refute(checker, race);
+        return;
+    }
     pv_suspect suspect = {.rule = TIRX_RULE_DATA_RACE,
                           .formula = race,
                           .place = &a->place,
@@ -146,7 +154,7 @@ static void check_threads(search *state, const pv_access *a, const pv_access *b,
         return;
     sym_ref far = pv_ordered(checker, &a->place, &b->place, &at_b, least, FAR);
     sym_ref race = sym_and(ctx, collision, sym_not(ctx, far));
-    if (across_blocks || !pv_has_gates(launch) || pv_refute(checker, race))
+    if (across_blocks || state->is_screening || !pv_has_gates(launch) || pv_refute(checker, race))
         judge(state, a, b, &at_b, race);
     else if (!pv_protocol_of(checker, launch)->failure.claim)
         ask_for_handing(state, a);
@@ -218,7 +226,7 @@ static void check_pair(search *state, const entry *first, const entry *second)
     const pv_access *a = first->access;
     const pv_access *b = second->access;
     if (!may_conflict(a, b) || !pv_may_overlap(a, b) || !is_chosen(state->checker, a, b) ||
-        pv_has_enough(state->checker, TIRX_RULE_DATA_RACE, &a->place, &b->place))
+        (!state->is_screening && pv_has_enough(state->checker, TIRX_RULE_DATA_RACE, &a->place, &b->place)))
         return;
     if (a->place.launch && a->place.launch == b->place.launch && state->root->space != PV_PRIVATE) {
         pv_protocol *p = pv_protocol_of(state->checker, a->place.launch);
@@ -227,7 +235,8 @@ static void check_pair(search *state, const entry *first, const entry *second)
             check_handing(state, p, a, b);
         else if (!is_ordered)
             check_threads(state, a, b, false);
-        if (state->root->space == PV_GLOBAL && !first->is_repeat && !second->is_repeat)
+        bool is_settled = state->is_screening ? state->is_block_local : first->is_repeat || second->is_repeat;
+        if (state->root->space == PV_GLOBAL && !is_settled)
             check_threads(state, a, b, true);
     }
     check_iterations(state, a, b);
@@ -244,22 +253,115 @@ static bool spans_blocks(const pv_model *model, const pv_launch *launch)
 }
 
 /* Stores count as the same only if there is no question of which values they store. */
-static bool is_repeat(pv_checker *checker, const pv_root *root, size_t index)
+static bool is_repeat(const pv_checker *checker, const pv_access *access)
 {
-    const pv_access *access = root->accesses.items[index];
-    if (!access->place.launch || checker->race_between[0] || checker->goes_on)
-        return false;
-    for (size_t i = index; i-- > 0;) {
-        const pv_access *earlier = root->accesses.items[i];
-        if (earlier->mode == access->mode && !earlier->copy == !access->copy &&
-            earlier->is_strong == access->is_strong && earlier->offset == access->offset &&
-            earlier->view == access->view && earlier->place.guard == access->place.guard &&
-            earlier->place.loop == access->place.loop && earlier->place.launch == access->place.launch &&
-            earlier->in_bounds == access->in_bounds && tirx_dtype_equal(earlier->dtype, access->dtype) &&
-            (access->mode != PV_WRITE || earlier->value == access->value))
-            return !spans_blocks(checker->model, access->place.launch);
+    const pv_access *earlier = access->previous_alike;
+    return earlier && access->place.launch && !checker->race_between[0] && !checker->goes_on &&
+           (access->mode != PV_WRITE || earlier->value == access->value) &&
+           !spans_blocks(checker->model, access->place.launch);
+}
+
+static entry *entries_of(search *state, const pv_accesses *peers)
+{
+    entry *entries = tirx_map_get(&state->entries, peers);
+    if (entries)
+        return entries;
+    entries = TIRX_ARENA_NEW(state->checker->arena, entry, peers->count);
+    TIRX_EACH (i, *peers)
+        entries[i] =
+            (entry){.access = peers->items[i],
+                    .fences = pv_find_fences(state->checker->model, &peers->items[i]->place),
+                    .is_repeat = state->root->space == PV_GLOBAL && is_repeat(state->checker, peers->items[i])};
+    tirx_map_put(&state->entries, peers, entries);
+    return entries;
+}
+
+static bool is_in_unordered_loop(const pv_access *access)
+{
+    const pv_loop *loop = access->place.loop;
+    while (loop && !loop->is_unordered)
+        loop = loop->parent;
+    return loop != NULL;
+}
+
+static void screen_pair(search *state, entry *entries, const pv_access *a, const pv_access *b)
+{
+    bool *suspects[] = {&entries[a->first_alike->position].is_suspect, &entries[b->first_alike->position].is_suspect};
+    if (*suspects[0] && *suspects[1])
+        return;
+    state->may_race = false;
+    check_pair(state, &entries[a->position], &entries[b->position]);
+    if (state->may_race)
+        *suspects[0] = *suspects[1] = true;
+}
+
+/* A thread runs accesses that are alike in their order. So `a` comes before `b` if the last of its kind before `b`
+ * comes before the next of `b`'s kind. And `b` comes before the `a` of a later iteration if the last of its kind comes
+ * before the first of `a`'s. Only those pairs are tried, back to a barrier that parts `b` from all before it. */
+static void screen_access(search *state, entry *entries, const pv_access *b)
+{
+    bool is_unordered = is_in_unordered_loop(b);
+    bool is_local = b->root->space != PV_GLOBAL || state->is_block_local;
+    size_t floor = is_local && !is_unordered ? pv_fenced_below(&b->place, entries[b->position].fences) : 0;
+    bool wraps = b->place.loop && !b->next_alike;
+    size_t since = b->previous_alike ? b->previous_alike->position : 0;
+    for (size_t i = b->position + 1; i-- > (wraps ? 0 : since);) {
+        const pv_access *a = entries[i].access;
+        bool is_apart = !b->place.launch || a->place.launch != b->place.launch || b->root->space == PV_PRIVATE;
+        if (a->place.order < floor || (a != b && is_apart && !is_unordered))
+            return;
+        bool is_last = !a->next_alike || a->next_alike->position >= b->position;
+        if ((is_last && i >= since) || (wraps && !a->previous_alike))
+            screen_pair(state, entries, a, b);
     }
-    return false;
+}
+
+/* The peers from `first` on that are of its launch. */
+static pv_accesses launch_mates(const pv_access *first)
+{
+    pv_accesses mates = {.items = first->peers->items + first->position};
+    while (first->position + mates.count < first->peers->count &&
+           mates.items[mates.count]->place.launch == first->place.launch)
+        mates.count++;
+    return mates;
+}
+
+/* Copies and gates give orders other than those of the lockstep run, and a few pairs are as soon checked in full. */
+static bool can_screen(const search *state, const pv_accesses *peers)
+{
+    enum { MANY = 8 };
+    bool can = !state->root->is_handed && !state->checker->race_between[0];
+    bool is_long = peers->count >= MANY;
+    TIRX_EACH (i, *peers) {
+        can &= !peers->items[i]->copy;
+        is_long |= peers->items[i]->previous_alike != NULL;
+    }
+    return can && is_long;
+}
+
+/* Leaves as suspects the kinds of access that may race with some other. */
+static void screen(search *state, const pv_accesses *peers, entry *entries)
+{
+    state->is_screening = can_screen(state, peers);
+    TIRX_EACH (i, *peers) {
+        const pv_access *access = peers->items[i];
+        if (!state->is_screening) {
+            entries[i].is_suspect = true;
+            continue;
+        }
+        if (i == 0 || access->place.launch != peers->items[i - 1]->place.launch) {
+            pv_accesses mates = launch_mates(access);
+            state->is_block_local = access->place.launch && state->root->space == PV_GLOBAL &&
+                                    pv_stay_in_their_blocks(state->checker, &mates);
+        }
+        screen_access(state, entries, access);
+    }
+    state->is_screening = false;
+}
+
+static bool is_suspect(const entry *entries, size_t position)
+{
+    return entries[entries[position].access->first_alike->position].is_suspect;
 }
 
 static void check_root(search *state)
@@ -272,15 +374,15 @@ static void check_root(search *state)
         return;
     state->claim =
         tirx_arena_printf(state->checker->arena, "these accesses to `%s` are ordered or never overlap", root->name);
-    entry *entries = tirx_alloc(root->accesses.count, sizeof *entries);
-    TIRX_EACH (j, root->accesses) {
+    for (size_t j = 0; j < root->accesses.count && !pv_is_done(state->checker); j++) {
         const pv_access *access = root->accesses.items[j];
-        entries[j] = (entry){access, pv_find_fences(state->checker->model, &access->place),
-                             root->space == PV_GLOBAL && is_repeat(state->checker, root, j)};
-        for (size_t i = j + 1; i-- > 0 && !pv_is_done(state->checker);)
-            check_pair(state, &entries[i], &entries[j]);
+        entry *entries = entries_of(state, access->peers);
+        if (access->position == 0)
+            screen(state, access->peers, entries);
+        for (size_t i = is_suspect(entries, access->position) ? access->position + 1 : 0; i-- > 0;)
+            if (is_suspect(entries, i) && !pv_is_done(state->checker))
+                check_pair(state, &entries[i], &entries[access->position]);
     }
-    free(entries);
 }
 
 void pv_check_races(pv_checker *checker)
@@ -292,4 +394,5 @@ void pv_check_races(pv_checker *checker)
         check_root(&state);
     }
     tirx_map_free(&state.twins);
+    tirx_map_free(&state.entries);
 }

@@ -24,6 +24,7 @@ typedef struct {
     tirx_report shown;  /* The suspect's fault, from the latest run that had it. */
     tirx_report others; /* Errors that a run showed while it was looking for this one. */
     int agreements;     /* Runs in which the suspect's two stores raced, but with one value. */
+    bool is_steered;    /* By the data. */
     int64_t nodes;      /* Of the function, which each run compiles again. */
 } replay;
 
@@ -103,14 +104,14 @@ static outcome run_for(replay *state, tirx_input input, int64_t steps)
     return result;
 }
 
-/* Lowers each size in turn for as long as the fault shows, by bisection. */
+/* Lowers each size in turn for as long as the fault shows. Small sizes run fast, so it bisects from below. */
 static void shrink_by_running(replay *state, tirx_input input, int64_t steps)
 {
     TIRX_EACH (i, input.scalars) {
         int64_t *size = &input.scalars.items[i].value;
         int64_t high = *size;
         for (int64_t low = 0; low < high && tirx_dtype_is_integer(tirx_dtype_of(input.scalars.items[i].var));) {
-            *size = low + (high - low) / 2;
+            *size = low + (low < (high - low) / 2 ? low : (high - low) / 2);
             if (run_for(state, input, steps) == SHOWN)
                 high = *size;
             else
@@ -174,6 +175,24 @@ static outcome run_with_other_schedules(replay *state, tirx_input input, run_pla
     return result;
 }
 
+/* Whether the contents of a tensor, or a float, can decide a branch or an address. */
+static bool is_steered_by_data(const pv_model *model)
+{
+    bool is_steered = model->unsupported != NULL;
+    TIRX_EACH (i, model->roots)
+        is_steered |= model->roots.items[i]->is_param && model->roots.items[i]->feeds;
+    TIRX_EACH (i, model->inputs)
+        is_steered |= tirx_dtype_is_float(tirx_dtype_of(model->inputs.items[i].var));
+    return is_steered;
+}
+
+/* Where data steer nothing, a fill only brings another schedule, or makes racing stores differ. */
+static bool is_worth_trying(const replay *state, tirx_fill fill)
+{
+    return state->is_steered || fill == TIRX_FILL_ZEROS || fill == TIRX_FILL_RANDOM ||
+           state->suspect->rule == TIRX_RULE_DATA_RACE;
+}
+
 /* The plainest data first, so that the replay command is short. */
 static outcome run_with_each_fill(replay *state, const sym_model *model, run_plan plan)
 {
@@ -182,8 +201,8 @@ static outcome run_with_each_fill(replay *state, const sym_model *model, run_pla
     tirx_input input = pv_input_of(state->checker->model, state->suspect, model, plan.is_focused);
     outcome result = MISSED;
     /* On a small input, a run may be long only because its data form a cycle. */
-    bool may_cycle =
-        plan.steps == SHORT_RUN && !plan.is_guessed && !plan.is_focused && is_small(state->checker->model, model);
+    bool may_cycle = state->is_steered && plan.steps == SHORT_RUN && !plan.is_guessed && !plan.is_focused &&
+                     is_small(state->checker->model, model);
     for (size_t i = 0; (result == MISSED || (result == TOO_LONG && may_cycle)) && i < 2 * TIRX_COUNT(fills); i++) {
         if (i == 2 && plan.is_guessed)
             drop_floats(&input);
@@ -191,7 +210,8 @@ static outcome run_with_each_fill(replay *state, const sym_model *model, run_pla
         variant.fill = fills[i / 2];
         variant.seed = variant.fill == TIRX_FILL_RANDOM;
         variant.cells.count = i % 2 ? input.cells.count : 0;
-        outcome now = i % 2 == 0 || input.cells.count ? run_variant(state, variant, plan) : MISSED;
+        bool is_new = (i % 2 == 0 || input.cells.count) && is_worth_trying(state, variant.fill);
+        outcome now = is_new ? run_variant(state, variant, plan) : MISSED;
         result = now == MISSED ? result : now;
     }
     if (result == MISSED && state->checker->protocols.count)
@@ -427,6 +447,7 @@ static bool count_node(const tirx_node *node, void *count)
 const sym_model *pv_replay(pv_checker *checker, pv_suspect *suspect, pv_replay_budget *budget, tirx_report *report)
 {
     replay state = {.checker = checker, .suspect = suspect, .budget = budget};
+    state.is_steered = is_steered_by_data(checker->model);
     tirx_walk(checker->model->function, count_node, &state.nodes);
     sym_refs sizes = sizes_of(checker->model);
     const sym_model *model = budget->steps > 0 ? search(&state, &sizes) : NULL;

@@ -55,14 +55,8 @@ pv_peer pv_lane_numbered(pv_machine *m, sym_ref lane, sym_ref mask)
 static sym_ref undefined_from(pv_machine *m, const pv_peer *source, pv_value value, int lanes)
 {
     sym_ctx *ctx = m->ctx;
-    sym_ref definition = sym_and(
-        ctx, m->state.guard, sym_or(ctx, sym_not(ctx, source->is_active), pv_at(ctx, &source->at, value.undefined)));
-    if (m->probing || sym_is_false(definition))
-        return sym_bool(ctx, false);
-    pv_terms context = pv_context(m, lanes);
-    pv_marker *marker = pv_marker_new(m, &context);
-    marker->definition = definition;
-    return pv_is_set(m, marker->application);
+    sym_ref undefined = sym_or(ctx, sym_not(ctx, source->is_active), pv_at(ctx, &source->at, value.undefined));
+    return pv_name_undefined(m, undefined, lanes);
 }
 
 static sym_int read_width(pv_machine *m, const tirx_node *expr)

@@ -24,6 +24,17 @@ pv_marker *pv_marker_new(pv_machine *m, const pv_terms *context)
     return marker;
 }
 
+sym_ref pv_name_undefined(pv_machine *m, sym_ref undefined, int lanes)
+{
+    sym_ref definition = sym_and(m->ctx, m->state.guard, undefined);
+    if (m->probing || sym_is_false(definition))
+        return sym_bool(m->ctx, false);
+    pv_terms context = pv_context(m, lanes);
+    pv_marker *marker = pv_marker_new(m, &context);
+    marker->definition = definition;
+    return pv_is_set(m, marker->application);
+}
+
 bool pv_is_input(const pv_model *model, sym_ref term)
 {
     TIRX_EACH (i, model->inputs)

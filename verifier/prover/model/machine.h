@@ -137,6 +137,8 @@ pv_terms pv_context(pv_machine *m, int lanes);
  * different for each thread and iteration. */
 sym_ref pv_fresh(pv_machine *m, const char *name, tirx_dtype dtype, const pv_terms *keys);
 pv_marker *pv_marker_new(pv_machine *m, const pv_terms *context);
+/* A marker that stands for `undefined`, of a value with so many lanes, wherever the current guard holds. */
+sym_ref pv_name_undefined(pv_machine *m, sym_ref undefined, int lanes);
 
 pv_state pv_state_copy(pv_machine *m, const pv_state *state);
 pv_state pv_unreachable(pv_machine *m);

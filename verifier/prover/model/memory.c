@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_ALIGNMENT = 16 };
+enum { LONGEST_CHAIN = 64, MAX_ALIGNMENT = 16 };
 
 static const char contents_name[] = "memory";
 
@@ -208,9 +208,11 @@ pv_value pv_perform(pv_machine *m, const tirx_node *node, pv_access access, pv_v
     } else if (access.mode == PV_READ) {
         pv_terms keys = {0};
         found.term = event->value = contents_at(m, event, &keys);
+        /* A long chain of loads through loaded indices starts afresh, or each question would hold all of it. */
+        bool is_linked = access.offset->depth < LONGEST_CHAIN;
         if (!m->probing && !root->is_pristine && root->feeds && lanes == 1 && !tirx_dtype_is_float(access.dtype))
-            found.term = event->result = pv_fresh(m, root->name, access.dtype, &keys);
-        if (event->result)
+            found.term = event->result = pv_fresh(m, root->name, access.dtype, is_linked ? &keys : NULL);
+        if (event->result && is_linked)
             pv_add_axiom(m->ctx, event->result, sym_eq(m->ctx, event->result, event->value));
     } else {
         if (access.mode == PV_ATOMIC)
@@ -224,6 +226,8 @@ pv_value pv_perform(pv_machine *m, const tirx_node *node, pv_access access, pv_v
     }
     if (m->probing || sym_is_false(event->place.guard))
         return found;
+    if (!root->accesses.count || tirx_dtype_bytes(event->dtype) < root->narrowest)
+        root->narrowest = tirx_dtype_bytes(event->dtype);
     TIRX_ARENA_PUSH(m->arena, root->accesses, event);
     if (access.mode != PV_WRITE && !root->is_param) {
         pv_terms context = pv_context(m, lanes);
@@ -344,6 +348,9 @@ static pv_value access_cells(pv_machine *m, const tirx_node *node, const pv_acce
     size_t count = access->root->cell_count;
     if (count > 1)
         pv_prefer_const(m, access->element);
+    /* A sum of many loads would otherwise carry a marker for each into all that follows. */
+    if (access->mode == PV_WRITE && !access->lane && stored.undefined->count + stored.undefined->depth > LONGEST_CHAIN)
+        stored.undefined = pv_name_undefined(m, stored.undefined, access->dtype.lanes);
     for (size_t i = 0; i < count; i++) {
         sym_ref is_this =
             count == 1 ? sym_bool(m->ctx, true) : sym_eq(m->ctx, access->element, sym_const(m->ctx, (sym_int)i));

@@ -68,6 +68,8 @@ typedef struct {
 
 typedef enum { PV_GLOBAL, PV_SHARED, PV_PRIVATE } pv_space;
 
+typedef TIRX_VEC(struct pv_access *) pv_accesses;
+
 /* A parameter or an allocation: the bytes that views and pointers resolve to. */
 typedef struct pv_root {
     const tirx_node *var;
@@ -86,7 +88,8 @@ typedef struct pv_root {
     const struct pv_view *view; /* As declared. */
     sym_func *initial;          /* A parameter's contents at the call, by the indices of `view`. */
     sym_ref least, limit;       /* From `in_range`, or NULL. */
-    TIRX_VEC(struct pv_access *) accesses;
+    pv_accesses accesses;
+    int narrowest; /* The bytes of the narrowest. */
 
     /* While the model is built. */
     size_t first_cell, cell_count; /* Small private storage is followed in registers, and has no accesses. */
@@ -132,6 +135,13 @@ typedef struct pv_access {
     sym_ref undefined;              /* When a stored value is uninitialized. */
     const struct pv_marker *marker; /* Of a read or an atomic outside the parameters. */
     sym_ref result;                 /* An application for the loaded or old value that can take an axiom, or NULL. */
+
+    /* Set by the check. */
+    pv_accesses *peers; /* In order, itself among them. It overlaps no other access. */
+    size_t position;    /* Among those. */
+    /* Accesses that are alike differ only in their values and their order: a thread runs all or none in an iteration.
+     */
+    const struct pv_access *first_alike, *previous_alike, *next_alike;
 } pv_access;
 
 /* The owner of a function that stands for memory. Its last key is a byte offset, unless it is the root's `initial`. */
