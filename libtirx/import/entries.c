@@ -18,16 +18,16 @@ static const char *public_name(importer *im, const graph_node *function)
 }
 
 /* A name that is taken gets `#2`, `#3` and so on. */
-static tirx_script_entry *add_entry(importer *im, const char *name)
+static tirx_script_entry *add_entry(importer *im, const char *wanted)
 {
     tirx_script *script = im->job->script;
-    size_t rivals = 0, length = strlen(name);
-    TIRX_EACH (i, script->entries) {
-        const char *taken = script->entries.items[i].name;
-        rivals += strncmp(taken, name, length) == 0 && (!taken[length] || taken[length] == '#');
-    }
-    name = rivals ? tirx_arena_printf(&script->arena, "%s#%zu", name, rivals + 1)
-                  : tirx_arena_strndup(&script->arena, name, length);
+    tirx_name_map *taken = &im->job->names;
+    size_t *number = tirx_name_map_get(taken, tirx_key_of(wanted));
+    const char *name = tirx_arena_strndup(&script->arena, wanted, strlen(wanted));
+    while (number && tirx_name_map_get(taken, tirx_key_of(name)))
+        name = tirx_arena_printf(&script->arena, "%s#%zu", wanted, ++*number);
+    tirx_name_map_add(&im->job->arena, taken, tirx_key_of(name),
+                      tirx_arena_copy(&im->job->arena, &(size_t){1}, sizeof(size_t)));
     TIRX_ARENA_PUSH(&script->arena, script->entries, (tirx_script_entry){.name = name, .span.file = im->job->path});
     return &script->entries.items[script->entries.count - 1];
 }

@@ -10,6 +10,7 @@
 #include "../script/lowered.h"
 #include "graph.h"
 #include "tirx/import.h"
+#include "tirx/private/name_map.h"
 
 /* What has been made of one node of the graph. */
 typedef struct {
@@ -44,6 +45,7 @@ typedef struct {
     tirx_script *script;
     filed_conditions filed;
     TIRX_VEC(source_file *) sources;
+    tirx_name_map names; /* Those of the entries, each with the last number that was added to it. */
     tirx_arena arena;
 } import_job;
 

@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-enum { BYTES_PER_STEP = 8 };
+/* Each part of a dotted name keeps a few texts for as long as the reader lasts. */
+enum { BYTES_PER_STEP = 8, STEPS_PER_PART = 8 };
 
 typedef struct {
     reader *r;
@@ -151,10 +152,11 @@ static value find_module(reader *r, const char *stem, const char *name)
 static const char *start_folder(reader *r, int level)
 {
     const char *path = level ? r->frame->unit->path : r->units.items[0]->path, *slash = strrchr(path, '/');
-    const char *folder = tirx_arena_strndup(&r->arena, path, slash ? (size_t)(slash - path) + 1 : 0);
+    tirx_text folder = {0};
+    tirx_text_append(&folder, path, slash ? (size_t)(slash - path) + 1 : 0);
     for (int i = 1; i < level && i < TIRX_PY_MAX_NESTING; i++)
-        folder = tirx_arena_printf(&r->arena, "%s../", folder);
-    return folder;
+        tirx_text_append(&folder, "../", strlen("../"));
+    return tirx_text_finish(&folder, &r->arena);
 }
 
 /* Imports each package on the way to `dotted`. Gives the last module and sets `first` to the first. */
@@ -167,6 +169,8 @@ static value import_dotted(reader *r, const char *dotted, int level, value *firs
         value parent = module;
         rest += strlen(part);
         stem = rd_join(&r->arena, stem, parent.kind == V_ABSENT ? "" : "/", part);
+        if (!rd_spend(r, STEPS_PER_PART + strlen(stem) / BYTES_PER_STEP))
+            return FAILED;
         if (parent.kind == V_NAMESPACE)
             module = rd_namespace_member(r, parent.text, part);
         else if (parent.kind == V_ABSENT && !level && rd_is_builtin_module(part))
@@ -202,6 +206,7 @@ static bool import_all(reader *r, value module)
     for (const char *word = exported; word && *word; word += strspn(word, " ")) {
         const char *name = tirx_arena_strndup(&r->arena, word, strcspn(word, " "));
         value member = rd_namespace_member(r, module.text, name);
+        r->steps += STEPS_PER_PART;
         rd_bind(r, r->frame->scope, name, failed(member) ? unknown_value(rd_take_failure(r)) : member);
         word += strlen(name);
     }
@@ -236,6 +241,7 @@ static value import_member(reader *r, const tirx_py_stmt *stmt, value module, co
     if (module.kind == V_MODULE && rd_member(module.object->members, name).kind != V_ABSENT)
         return rd_member(module.object->members, name);
     const char *dotted = stmt->import.module ? rd_join(&r->arena, stmt->import.module, ".", name) : name;
+    rd_charge_text(r, dotted);
     return import_dotted(r, dotted, stmt->import.level, &first);
 }
 

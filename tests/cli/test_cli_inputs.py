@@ -5,6 +5,7 @@ import os
 
 import pytest
 from commands import as_json, source, verdicts, verify
+from processes import started
 
 SAFE = source("safe.py")
 MIXED = source("mixed.py")
@@ -117,6 +118,13 @@ def test_bad_input_is_located_and_the_rest_is_still_checked(tmp_path, case):
     assert cause in error["message"].lower()
     assert error["location"]["file"] == "bad.py"
     assert error["location"].get("line") in lines
+
+
+def test_an_endless_loop_of_imports_stays_small(tmp_path):
+    write(tmp_path / "k.py", f"while True:\n    from tvm_tirx.script import tirx as T\n{SAFE}")
+    with started("tirx-lint", "k.py", cwd=tmp_path) as process:
+        assert b"8000000 steps" in process.stdout.read()
+        assert os.wait4(process.pid, 0)[2].ru_maxrss < 500 << 10
 
 
 @pytest.mark.parametrize(("path", "cause"), [("absent.py", "No such file"), ("/dev/zero", "16 MiB")])

@@ -178,3 +178,11 @@ def test_a_bad_preconditions_file_is_an_error_at_its_line(tmp_path, text, line, 
 
 def test_a_preconditions_file_that_is_named_must_exist():
     assert "cannot read the preconditions file" in error_of(Graph().function(), "--preconditions", "absent")["message"]
+
+
+def test_kernels_of_one_name_are_numbered_apart():
+    graph = Graph()
+    function = graph.function(graph.evaluate(graph.integer(0)))
+    records = "".join(f'{{"name": "{name}"}}\n{function}\n' for name in ("f#2", "f", "f", "f#2", "f"))
+    _, document = check(f'{{"tirx_bridge":1}}\n{records}')
+    assert [kernel["name"] for kernel in document["kernels"]] == ["f#2", "f", "f#3", "f#2#2", "f#4"]
