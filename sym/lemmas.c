@@ -168,7 +168,7 @@ void sym_add_scaled_constraints(sym_refinement *state, const sym_problem *proble
         sym_ref formula = problem->formulas.items[i];
         sym_linear linear =
             formula->kind == SYM_GE || formula->kind == SYM_EQ ? sym_summands(formula->args[0]) : (sym_linear){0};
-        bool is_linear = linear.count > 1;
+        bool is_linear = linear.count > 0;
         TIRX_EACH (j, linear)
             is_linear &= linear.atoms[j]->kind != SYM_MUL;
         for (size_t pair = 0; is_linear && pair < linear.count * problem->products.count; pair++) {
