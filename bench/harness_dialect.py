@@ -91,6 +91,14 @@ def buffer_arguments(tensor: ast.expr) -> str:
     return ", ".join([ast.unparse(shape), repr(dtype_of(dtype)), *(f"{k}={ast.unparse(v)}" for k, v in named.items())])
 
 
+def start_of(pointer: ast.expr) -> str:
+    """The harness follows a view into a pool only if the offset is the view's own."""
+    if callee(pointer) != "T.ptr_byte_offset":
+        return f"data={ast.unparse(pointer)}"
+    base, offset, _ = map(ast.unparse, operands(pointer))
+    return f"data={base}, byte_offset={offset}"
+
+
 class Body(ast.NodeTransformer):
     """Changes the spellings. A block becomes one axis of threads, from which every other number of a thread follows."""
 
@@ -132,7 +140,7 @@ class Body(ast.NodeTransformer):
             case "T.alloc_tensor", {"ty_args": ast.List(elts=[tensor])}:
                 return expression(f"T.alloc_buffer({buffer_arguments(tensor)})")
             case "T.decl_tensor", {"ty_args": ast.List(elts=[tensor])}:
-                return expression(f"T.decl_buffer({buffer_arguments(tensor)}, data={given[0]})")
+                return expression(f"T.decl_buffer({buffer_arguments(tensor)}, {start_of(node.args[0])})")
             case "T.reinterpret", {"ty": result}:
                 return expression(f"T.reinterpret({dtype_of(result)!r}, {given[0]})")
             case "T.ptr_byte_offset", {"ty": result}:

@@ -11,6 +11,7 @@ import library_launches
 import library_verdicts
 
 PRECONDITIONS = Path(__file__).with_name("library_preconditions")
+MAX_BYTES = 32 << 20  # Racecheck can need 50 times as much, even for a few blocks.
 
 
 def our_verdict(kernel: str, verifier: Path) -> dict[str, Any]:
@@ -49,6 +50,9 @@ def load(kernel: str, tensor_map: Callable[..., Any]) -> tuple[Any, dict[str, An
         maps[place.value] = tensor_map(base, shape, strides, box, 16 << swizzle if swizzle else 0, dtype)
 
     function, arguments = library_launches.first_call(name, configuration or 0, "cpu", encode)
+    size = sum(library_launches.span_bytes(each) for each in arguments if hasattr(each, "data_ptr"))
+    if size > MAX_BYTES:
+        raise MemoryError(f"its input has {size >> 20} MiB; choose a smaller configuration")
     inputs = Inputs(arguments)
     for parameter, argument in zip(function.params, arguments, strict=True):
         if isinstance(argument, ctypes.c_void_p):

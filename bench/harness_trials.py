@@ -47,7 +47,7 @@ def sizes_in(options: list[str]) -> Sizes:
 
 def small_input(folder: Path, path: Path, name: str, scalars: dict[str, str], status: int) -> list[str] | None:
     """Options with which tirx-run ends with `status`."""
-    marked = parse_sizes(marked_sizes(path, name))
+    marked = {each: size for each, size in parse_sizes(marked_sizes(path, name)).items() if size or status == CLEAN}
     for size in SMALL_SIZES:
         sizes: Sizes = {each: size if "int" in dtype else 1 for each, dtype in scalars.items()}
         options = [*setting(sizes | marked), "--fill", "random"]

@@ -9,6 +9,7 @@ import contextlib
 import json
 import os
 import random
+import re
 import select
 import signal
 import subprocess
@@ -16,17 +17,19 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import library_kernels
 from corpus_times import CORPUS, ROOT
 from harness_dialect import Untranslatable
 from harness_trials import WORKER, Job, job_for, run
 
 CHECKERS = ["racecheck", "synccheck"]
+SYNCHRONIZES = re.compile(r"sync|T\.ptx|_reduce|shuffle")  # Otherwise Synccheck has nothing to add.
 # The harness always demands the fence that we demand only under --strict-ptx, and otherwise list as an assumption.
 UNFENCED_READ = "error data_race read_write missing_proxy_bridge"
 ASSUMED_ORDER = "a plain read precedes an asynchronous overwrite"
 # It notes each read of unwritten bytes, where we report only those whose value has an effect.
 UNINITIALIZED = "review uninitialized_read"
+UNSUPPORTED = "error engine_error"  # Such as a `return` in some lanes of a warp.
+PARTIAL_LAUNCH = "incomplete analysis_incomplete subset_execution"
 
 # A row holds `ours`, `rules`, `assumptions` and `input`, and then each checker's outcome or why there is none.
 Row = dict[str, Any]
@@ -49,7 +52,7 @@ class Harness:
             start_new_session=True,
         )
         assert self.process.stdin and self.process.stdout
-        print(json.dumps({**job, "checkers": CHECKERS}), file=self.process.stdin, flush=True)
+        print(json.dumps({"checkers": CHECKERS, **job}), file=self.process.stdin, flush=True)
         is_ready = select.select([self.process.stdout], [], [], self.timeout)[0]
         if line := is_ready and self.process.stdout.readline():
             return dict(json.loads(line))
@@ -70,6 +73,11 @@ def verdicts_of(folder: Path, paths: list[str]) -> list[dict[str, Any]]:
     return list(report["kernels"])
 
 
+def with_fences(source: str) -> str:
+    """With a proxy fence before each bulk load, what else the harness finds is no longer hidden behind its lack."""
+    return re.sub(r"^( *)(?=T\.ptx.*complete_tx)", r"\1T.ptx['fence.proxy.async']()\n\1", source, flags=re.MULTILINE)
+
+
 def corpus_row(harness: Harness, folder: Path, kernel: dict[str, Any]) -> Row:
     errors = [finding for finding in kernel["findings"] if finding["severity"] == "error"]
     rules = sorted({each["rule"] for each in errors[:1] or kernel["findings"]})
@@ -82,7 +90,12 @@ def corpus_row(harness: Harness, folder: Path, kernel: dict[str, Any]) -> Row:
         )
     except Untranslatable as error:
         return row | {"untranslated": str(error)}
-    return row | {"input": job["input"]} | harness.ask(job)
+    if not SYNCHRONIZES.search(job["source"]):
+        job["checkers"] = ["racecheck"]
+    row |= {"input": job["input"]} | harness.ask(job)
+    if UNFENCED_READ in kinds_in(row) and row["rules"] != ["missing-fence"]:
+        row |= {"is_fenced": True} | harness.ask(job | {"source": with_fences(job["source"])})
+    return row
 
 
 def kinds_in(row: Row) -> set[str]:
@@ -94,19 +107,22 @@ def outcome_of(row: Row) -> str:
         return "not decided by us"
     if "untranslated" in row:
         return "not translated"
-    kinds = kinds_in(row)
-    statuses = {kind.split()[0] for kind in kinds - {UNFENCED_READ}}
+    kinds = kinds_in(row) - {PARTIAL_LAUNCH}
+    lacks_fence = row.get("is_fenced") or UNFENCED_READ in kinds
+    if not row.get("is_fenced"):
+        kinds.discard(UNFENCED_READ)
+    statuses = {"incomplete" if kind == UNSUPPORTED else kind.split()[0] for kind in kinds}
     if "error" not in statuses and ("refused" in row or "incomplete" in statuses):
         return "refused"
     if row["ours"] == "bug":
         is_noted = "uninitialized-read" in row["rules"] and UNINITIALIZED in kinds
         return "both find a fault" if "error" in statuses or is_noted else "ONLY WE FIND A FAULT"
-    if kinds - {UNFENCED_READ, UNINITIALIZED}:
+    if kinds - {UNINITIALIZED}:
         return "we warn, and they find a fault" if row["rules"] else "ONLY THEY FIND A FAULT"
-    if UNFENCED_READ in kinds:
+    if lacks_fence:
         is_assumed = any(ASSUMED_ORDER in text for text in row["assumptions"])
         return "they demand a fence that we assume away" if is_assumed else "ONLY THEY FIND A FAULT"
-    if UNINITIALIZED in kinds:
+    if kinds:
         return "they note an uninitialized read"
     return "only we warn" if row["rules"] else "neither finds a fault"
 
@@ -131,10 +147,11 @@ def trials(options: argparse.Namespace, harness: Harness, done: dict[str, Row]) 
 
 
 def parse_options() -> argparse.Namespace:
-    library = [name for name, tier in library_kernels.read_tiers().items() if tier in "abd"]
+    lines = Path(__file__).with_name("harness_kernels.txt").read_text(encoding="utf-8").splitlines()
+    library = [line for line in lines if not line.startswith("#")]
     parser = argparse.ArgumentParser(prog="./dev bench-harness", description=__doc__)
     parser.add_argument("python", metavar="PYTHON", help="one that has tirx-harness and tirx-kernels")
-    parser.add_argument("--library", nargs="*", default=library, metavar="KERNEL", help="default: tiers a, b and d")
+    parser.add_argument("--library", nargs="*", default=library, metavar="KERNEL", help="default: harness_kernels.txt")
     parser.add_argument("--corpus", nargs="*", default=CORPUS, metavar="PATH", help="default: all of it")
     parser.add_argument("--results", type=Path, metavar="FILE", help="keep each result there, and skip those it has")
     parser.add_argument("--seed", type=int, default=0, help="of the corpus's order (default: 0)")

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 MESSAGE_LENGTH = 300
+LIBRARY_BLOCKS = 8
 
 
 def tensor_map(base: Any, shape: list[int], strides: list[int], box: list[int], swizzle: int, dtype: str) -> Any:
@@ -43,13 +44,27 @@ def load_translation(job: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
 
 
 def kind_of(finding: Any) -> str:
-    details = (finding.details.get(key) for key in ("access_pair", "ordering_failure"))
-    return " ".join([finding.status, finding.kind, *filter(None, details)])
+    details = (finding.details.get(key) for key in ("access_pair", "ordering_failure", "reason"))
+    return " ".join([finding.status, finding.kind, *map(str, filter(None, details))])
 
 
-def outcome_of(checker: str, function: Any, inputs: dict[str, Any]) -> dict[str, Any]:
+def count_blocks(function: Any, inputs: dict[str, Any]) -> int:
+    scalars = {each: inputs[each.name] for each in function.params if isinstance(inputs[each.name], int)}
+    frontend = importlib.import_module("tirx_harness.numsim.transpiler.frontend")
+    return int(frontend._extract_topology(function, scalars).clusters)
+
+
+def run_checker(checker: str, function: Any, inputs: dict[str, Any], blocks: int | None) -> Any:
+    """On the first `blocks` or on all. Only its private entry points take a part of a launch."""
+    if blocks is None:
+        return getattr(importlib.import_module("tirx_harness"), checker)(function, inputs)
+    subset = importlib.import_module("tirx_harness.numsim.api").ExecutionSubset(cluster_ids=list(range(blocks)))
+    run = getattr(importlib.import_module("tirx_harness.numsim.checkers"), f"_run_{checker}")
+    return run(function, inputs, subset=subset)
+
+
+def outcome_of(report: Any) -> dict[str, Any]:
     """The verdict, the first message of each kind of finding, and the key of the compiled kernel."""
-    report = getattr(importlib.import_module("tirx_harness"), checker)(function, inputs)
     findings = {kind_of(each): each.message[:MESSAGE_LENGTH] for each in reversed(report.findings)}
     return {
         "verdict": report.verdict,
@@ -67,10 +82,12 @@ def answer(job: dict[str, Any]) -> dict[str, Any]:
             if result["ours"] not in ("proved", "bug"):
                 return result
             function, inputs = library.load(job["library"], tensor_map)
+            if (blocks := count_blocks(function, inputs)) > LIBRARY_BLOCKS:
+                result.update(blocks=LIBRARY_BLOCKS, input=f"{result['input']}, {LIBRARY_BLOCKS} of {blocks} blocks")
         else:
             function, inputs = load_translation(job)
         for checker in job["checkers"]:
-            result[checker] = outcome_of(checker, function, inputs)
+            result[checker] = outcome_of(run_checker(checker, function, inputs, result.get("blocks")))
     except Exception as error:
         result["refused"] = f"{type(error).__name__}: {error}"[:MESSAGE_LENGTH]
     return result

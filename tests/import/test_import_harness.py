@@ -45,6 +45,7 @@ def test_a_translation_keeps_the_verdict_and_the_rule(bench, tmp_path):
         ("proved", [], "error oob", "ONLY THEY FIND A FAULT"),
         ("proved", [], "error data_race read_write missing_proxy_bridge", "ONLY THEY FIND A FAULT"),
         ("proved", [], "incomplete analysis_incomplete", "refused"),
+        ("bug", ["data-race"], "error engine_error", "refused"),
         ("bug", ["data-race"], "error data_race", "both find a fault"),
         ("bug", ["data-race"], "error data_race read_write missing_proxy_bridge", "ONLY WE FIND A FAULT"),
         ("bug", ["data-race"], "review uninitialized_read", "ONLY WE FIND A FAULT"),
