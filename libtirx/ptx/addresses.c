@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+enum { WIDEST_ANYWHERE = 16 }; /* The bytes of an access that every state space takes. */
+
 static ptx_value first_argument(ptx_value call)
 {
     return tirx_as_call(call)->args.items[0];
@@ -53,9 +55,21 @@ static const char *named_space(const ptx_step *s, size_t position)
     return ptx_has(s, "global") ? "global" : ptx_has(s, "local") ? "local" : NULL;
 }
 
+/* The assembler cannot check this of a generic address. */
+static bool needs_global_memory(const ptx_step *s)
+{
+    bool is_atomic = s->match.form->meaning == ptx_atomic;
+    if (!is_atomic && s->match.form->meaning != ptx_load && s->match.form->meaning != ptx_store)
+        return false;
+    return s->match.bytes > WIDEST_ANYWHERE || (is_atomic && s->match.vector > 1) ||
+           PTX_CHOICE(s, "nc", "L2::cache_hint", "L2::64B", "L2::128B", "L2::256B") >= 0;
+}
+
 /* Even with a generic address, matrices and mbarriers lie in shared memory and atomics work on no local memory. */
 static bool may_address(const ptx_step *s, const char *space)
 {
+    if (s->match.form && needs_global_memory(s) && strcmp(space, "global") != 0)
+        return false;
     if (s->space)
         return strcmp(s->space, space) == 0;
     if (!s->match.form) /* A helper of `T.cuda`. */

@@ -152,6 +152,9 @@ static real compute_double(ptx_operation operation, double a, double b, double c
 static real compute(ptx_function f, real a, real b, real c)
 {
     bool is_double = f.from == PTX_F64;
+    /* `div.approx` multiplies by the reciprocal, and takes a subnormal one for zero. */
+    if (f.operation == PTX_DIV && f.rounding == PTX_APPROX && fabsl(b) > 1 / (real)FLT_MIN)
+        return a * copysignl(0, b);
     switch (f.operation) {
     case PTX_ADD:
         return sum(a, b, f.rounding);

@@ -180,6 +180,14 @@ def test_approximations_are_close():
         assert [lanes_of("f32", word)[0] for word in words] == pytest.approx(wanted, rel=1e-6)
 
 
+def test_an_approximate_division_by_a_huge_number_gives_zero():
+    limit, above, infinity, sign = 0x7E800000, 0x7F000000, 0x7F800000, 0x80000000
+    rows = [[limit, limit, 0], [above, above, 0], [above, above | sign, 0], [infinity, above, 0]]
+    approximate, full = outputs([(f"div.{mode}.f32", "float32", 2) for mode in ("approx", "full")], "float32", rows)
+    assert approximate == [0x3F800000, 0, sign, 0x7FFFFFFF]
+    assert full == [0x3F800000, 0x3F800000, 0xBF800000, infinity]
+
+
 def test_helpers():
     one, two, half = 0x3F800000, 0x40000000, 0x3F000000
     calls = {

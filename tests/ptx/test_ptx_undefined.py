@@ -12,6 +12,7 @@ def k(X: T.Tensor((512,), T.uint32), Y: T.Tensor((16,), T.uint32)):
     t = T.cuda.thread_idx("x")
     r: T.uint32 = 0
 """
+GENERIC = "T.reinterpret({}.ptr_to([t * 8]), ty=T.uint64)"
 KEPT = "T.ptx.ld.global_.b32({}, T.address_of(X[t]), pred={}, preserve_dst=True)"
 
 
@@ -75,6 +76,22 @@ def test_an_operand_that_ptx_forbids_is_an_assertion(body, forbidden, allowed):
     found = report(body.format(forbidden))
     assert (found["verdict"], found["findings"][0]["rule"]) == ("bug", "assertion")
     assert report(body.format(allowed))["verdict"] == "proved"
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "T.ptx['red.add.v2.f32']({}, T.float32(1), T.float32(1))",
+        "T.ptx['ld.v8.b32'](*[R[i] for i in range(8)], {})",
+        "T.ptx['ld.L2::128B.b32'](r, {})",
+        "T.ptx['st.L2::cache_hint.b32']({}, r, T.uint64(0))",
+    ],
+)
+def test_some_forms_take_a_generic_address_only_of_global_memory(use):
+    setup = "R = T.alloc_local((8,), T.uint32)\nS = T.alloc_shared((512,), T.uint32)\n"
+    assert report(setup + use.format(GENERIC.format("X")))["verdict"] == "proved"
+    [finding] = report(setup + use.format(GENERIC.format("S")))["findings"]
+    assert "another state space" in finding["message"]
 
 
 @pytest.mark.parametrize("starts_early", [True, False])
