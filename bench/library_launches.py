@@ -16,6 +16,7 @@ from unittest import mock
 import library_kernels
 
 DEFAULT_MAX_ELEMENTS = 1 << 30
+REFERENCES = ("flashinfer", "flashinfer.norm", "tirx_kernels.ported.msa.utils._msa_bench")  # What tests compare with.
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ def _without_a_gpu(device: str, encode_map: Callable[..., None]) -> Iterator[Non
         return args[0].to(device) if call is torch.Tensor.cuda else call(*args, **kwargs)
 
     mode = type("OnDevice", (torch.overrides.TorchFunctionMode,), {"__torch_function__": on_device})
-    references = {name: mock.MagicMock() for name in ("flashinfer", "flashinfer.norm")}
+    references = {name: mock.MagicMock() for name in REFERENCES}
     sys.modules.update(references)
     try:
         with (
