@@ -25,7 +25,7 @@ static cuda_term wrap(cuda_emitter *e, cuda_term integer, tirx_dtype dtype)
     return dtype.code == TIRX_INT ? cuda_binary(e, TIRX_SUB, cuda_binary(e, TIRX_BITWISE_XOR, low, sign), sign) : low;
 }
 
-/* It saturates, and a NaN gives 0. C++ leaves both undefined, and PTX has the latter only from 32 bits to 32. */
+/* It saturates, and a NaN gives 0. C++ leaves both undefined. */
 static cuda_term truncate(cuda_emitter *e, cuda_term real, tirx_dtype dtype)
 {
     bool is_signed = dtype.code == TIRX_INT;
@@ -35,8 +35,6 @@ static cuda_term truncate(cuda_emitter *e, cuda_term real, tirx_dtype dtype)
         return cuda_term_of(e, dtype, CUDA_PREFIX, "(%s)min(max(%s, %d), %d)", cuda_type(e, dtype), word.text,
                             is_signed ? -highest - 1 : 0, highest);
     }
-    if (dtype.bits == 32 && real.dtype.bits == 32)
-        return apply(e, is_signed ? "__float2int_rz" : "__float2uint_rz", real, dtype);
     return apply(e, cuda_format(e, "to_%s", tirx_dtype_name(dtype).text), real, dtype);
 }
 

@@ -37,8 +37,17 @@ typedef struct cuda_helper {
                             "\"=f\"(r) : \"f\"(a), \"f\"(b)") INLINE \
             "double " name "_or_nan(double a, double b) { return a != a ? a : b != b ? b : f" name "(a, b); }\n" \
     }
-#define TRUNCATE(name, type, from, function) \
-    INLINE type " to_" name "(" from " x) { return x != x ? 0 : " function "(x); }\n"
+/* The instruction saturates, where `__float2int_rz` and its like are undefined. Only from 32 bits to 32 does it give 0
+ * for a NaN. */
+#define TRUNCATE(name, type, from, suffix, operands, result) \
+    INLINE type " to_" name "(" from " x) {\n    " type " r;\n    asm(\"cvt.rzi." suffix " %0, %1;\" : " operands \
+                ");\n    return " result ";\n}\n"
+#define TO_INTEGER(name, type, suffix, place, of_float) \
+    { \
+        "to_" name, TRUNCATE(name, type, "float", suffix ".f32", "\"=" place "\"(r) : \"f\"(x)", of_float) \
+                        TRUNCATE(name, type, "double", suffix ".f64", "\"=" place "\"(r) : \"d\"(x)", UNLESS_NAN) \
+    }
+#define UNLESS_NAN "x != x ? 0 : r"
 #define ROUND_TO_ODD(type, function) \
     INLINE "float round_to_odd(" type " x) {\n" \
            "    float r = " function "(x);\n" \
@@ -90,12 +99,8 @@ static const cuda_helper helpers[] = {
      INLINE "float sigmoid(float x) { return 1.0f / (1.0f + expf(-x)); }\n"
      INLINE "double sigmoid(double x) { return 1.0 / (1.0 + exp(-x)); }\n"},
     EXTREME("min"), EXTREME("max"),
-    {"to_int32", TRUNCATE("int32", "int", "double", "__double2int_rz")},
-    {"to_uint32", TRUNCATE("uint32", "uint32_t", "double", "__double2uint_rz")},
-    {"to_int64",
-     TRUNCATE("int64", "int64_t", "float", "__float2ll_rz") TRUNCATE("int64", "int64_t", "double", "__double2ll_rz")},
-    {"to_uint64",
-     TRUNCATE("uint64", "uint64_t", "float", "__float2ull_rz") TRUNCATE("uint64", "uint64_t", "double", "__double2ull_rz")},
+    TO_INTEGER("int32", "int", "s32", "r", "r"), TO_INTEGER("uint32", "uint32_t", "u32", "r", "r"),
+    TO_INTEGER("int64", "int64_t", "s64", "l", UNLESS_NAN), TO_INTEGER("uint64", "uint64_t", "u64", "l", UNLESS_NAN),
 
     {"to_float",
      PTX("float", "to_float(half x)", "cvt.f32.f16 %0, %1", "\"=f\"(r) : \"h\"(x.bits)")

@@ -18,6 +18,7 @@ HERE = Path(__file__).parent
 # A misaligned access traps, and the optimizer may rely on the rules of aliasing.
 OPTIONS = "-std=c++17 -O1 -fstrict-aliasing -ffp-contract=off -fsanitize=alignment -fsanitize-undefined-trap-on-error"
 HALVES = {f"{name}.rn.f16 %0, %1, %2;": sign for name, sign in (("add", "+"), ("sub", "-"), ("mul", "*"))}
+INTEGERS = ("s32", "u32", "s64", "u64")
 PAIR = (
     "%0 = to_bfloat({0}(from_bfloat(%1), from_bfloat(%2))) | "
     "to_bfloat({0}(from_bfloat(%1 >> 16), from_bfloat(%2 >> 16))) << 16"
@@ -31,6 +32,7 @@ INSTRUCTIONS = {
     "min.NaN.f32 %0, %1, %2;": "%0 = %1 != %1 || %2 != %2 ? NAN : fmin(%1, %2)",
     "max.bf16x2 %0, %1, %2;": PAIR.format("fmaxf"),
     "min.bf16x2 %0, %1, %2;": PAIR.format("fminf"),
+    **{f"cvt.rzi.{to}.f{bits} %0, %1;": "%0 = cpu::truncate<decltype(%0)>(%1)" for to in INTEGERS for bits in (32, 64)},
     "cvt.f32.f16 %0, %1;": "%0 = from_half(%1)",
     "cvt.rn.f16.f32 %0, %1;": "%0 = cpu::to_half(%1)",
     "cvt.rn.f16.f64 %0, %1;": "%0 = cpu::to_half(%1)",

@@ -66,7 +66,7 @@ STATEMENTS = {
         'asm volatile("ld.global.v2.b32 {%0, %1}, [%2+-8];" : "=f"(f[0]), "=f"(f[1]) : "l"(A_ptr) : "memory");'
     ),
     "T.ptx.lop3.b32(r[0], f[0], r[1], h[0].astype(T.int32), 150)": (
-        '150;" : "=r"(r[0]) : "f"(f[0]), "r"(r[1]), "r"(__float2int_rz(to_float(h[0]))));'
+        '150;" : "=r"(r[0]) : "f"(f[0]), "r"(r[1]), "r"(to_int32(to_float(h[0]))));'
     ),
     "T.ptx.ld.local.b8(b[0], r.data)": (
         '"=h"(result) : "l"(__cvta_generic_to_local(r)) : "memory"); b[0] = (uint8_t)result;'
