@@ -255,8 +255,13 @@ static void note_atomic(machine *m, thread *t, const instruction *at, place wher
     t->poll.where = where;
     if (!interp_is_shared(where.root->storage))
         m->global_poll = m->time;
-    if (t->order)
-        interp_pass_flag(m, t, where, at->variant != TIRX_OP_ATOMIC_LOAD);
+    if (!t->order)
+        return;
+    bool writes = at->variant != TIRX_OP_ATOMIC_LOAD;
+    interp_pass_flag(m, t, where, writes);
+    /* A favoured warp that polls is to see each value of the flag, not only the last. */
+    if (writes && m->kernel.at->launch->polls && interp_ranks_warps(m))
+        t->turns = 0;
 }
 
 static void perform_lane(machine *m, thread *t, const instruction *at, int lane)

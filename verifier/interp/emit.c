@@ -128,6 +128,9 @@ void interp_note_written(compiler *c, storage *target)
 
 void interp_note_poll(compiler *c)
 {
-    for (loop *outer = c->loop; outer; outer = outer->parent)
+    for (loop *outer = c->loop; outer; outer = outer->parent) {
         outer->polls = outer->node->kind == TIRX_WHILE;
+        if (c->launch)
+            c->launch->polls |= outer->polls;
+    }
 }

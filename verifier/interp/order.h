@@ -187,6 +187,8 @@ void interp_report_unfinished(machine *m);
 /* schedule.c */
 /* Whether a thread lets others run after every arrival. */
 bool interp_interleaves(const machine *m);
+/* Whether the seed lets some warps run ahead of the others. */
+bool interp_ranks_warps(const machine *m);
 /* Whether a copy in flight completes now, and whether a new one will before the earlier ones. */
 bool interp_lands_at_once(const machine *m);
 bool interp_overtakes(const machine *m);

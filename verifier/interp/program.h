@@ -154,6 +154,7 @@ typedef struct {
     bool syncs_grid, has_dynamic_shared, can_reject;
     bool has_split_barriers; /* mbarriers or named barriers. */
     bool has_named_arrivals; /* That do not wait. */
+    bool polls;              /* A `while` loop of it may wait for another thread. */
     bool has_lane_barriers, has_copies, has_proxy_copies, has_fences, observes_atomics;
     write_set writes;
 } launch;

@@ -6,9 +6,16 @@ enum {
     FAIR_ROUND = 64, /* One in so many gives every thread a turn, whoever is favoured. */
 };
 
-/* With split barriers the first seeds are the extremes, and the later ones rank the warps at random: every third
- * anew after each arrival. */
+/* With split barriers or flags the first seeds are the extremes, and the later ones rank the warps at random: every
+ * third anew after each arrival. */
 enum { SEED_LOWEST_FIRST = 1, SEED_HIGHEST_FIRST = 2, PLAIN_SEEDS = 4 };
+
+bool interp_ranks_warps(const machine *m)
+{
+    const launch *kernel = m->kernel.at->launch;
+    return m->schedule && (kernel->has_split_barriers || (kernel->polls && m->kernel.keeps_clocks)) &&
+           m->kernel.resident <= MAX_RANKED_THREADS;
+}
 
 bool interp_interleaves(const machine *m)
 {
@@ -83,8 +90,7 @@ static bool run_favourite(machine *m, const thread *chosen)
 bool interp_run_round(machine *m)
 {
     m->memory_changed = m->while_yielded = m->polled = m->generation_ended = false;
-    bool favours = m->schedule && m->kernel.at->launch->has_split_barriers && !m->is_watching &&
-                   m->kernel.resident <= MAX_RANKED_THREADS && ++m->rounds % FAIR_ROUND;
+    bool favours = interp_ranks_warps(m) && !m->is_watching && ++m->rounds % FAIR_ROUND;
     const thread *chosen = favours ? favourite(m) : NULL;
     return (chosen && run_favourite(m, chosen)) || run_everyone(m);
 }

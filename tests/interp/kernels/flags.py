@@ -102,3 +102,33 @@ def tickets_are_no_spin(Y: T.Tensor((1,), T.int32), step: T.int32):
     else:
         while T.cuda.atomic_add(Y.ptr_to([0]), step) + tries < 10:
             tries += 1
+
+
+# The slot is given back before it is read. That shows only if the writer polls before the next release.
+# run --set early=1 --seed 1 -> data-race
+# run --set early=0 --seed 1 -> finished
+# run --set early=0 --seed 2 -> finished
+@T.function
+def slot_given_back_early(Y: T.Tensor((1,), T.int32), early: T.int32):
+    T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=33))
+    t = T.cuda.thread_idx("x")
+    ring = T.alloc_shared((2,), T.int32)
+    counts = T.alloc_shared((2,), T.int32)
+    if t < 2:
+        counts[t] = 0
+    T.cuda.cta_sync()
+    seen: T.int32 = -2
+    for i in range(3):
+        if t == 0:
+            while seen < i - 1:
+                T.ptx.ld.acquire.cta.shared.s32(seen, counts.ptr_to([1]))
+            ring[i % 2] = i  # [data-race]
+            T.ptx.red.release.cta.shared.add.s32(counts.ptr_to([0]), 1)
+        if t == 32:
+            while seen < i + 1:
+                T.ptx.ld.acquire.cta.shared.s32(seen, counts.ptr_to([0]))
+            if early > 0:
+                T.ptx.red.release.cta.shared.add.s32(counts.ptr_to([1]), 1)
+            Y[0] = ring[i % 2]
+            if early <= 0:
+                T.ptx.red.release.cta.shared.add.s32(counts.ptr_to([1]), 1)
