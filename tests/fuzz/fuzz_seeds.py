@@ -155,15 +155,16 @@ def config_seeds(_: Path) -> Iterator[str]:
 @dataclass(frozen=True)
 class Target:
     seeds: Callable[[Path], Iterator[str]]  # Of the optimized build.
-    sources: tuple[str, ...]  # The code under test, whose string constants are the dictionary.
+    sources: tuple[str, ...]  # How the paths of the code under test start. Its strings are the dictionary.
     most_bytes: int
 
 
+CONFIG_FILES = ("toml", "config", "settings", "suggest", "patterns", "baseline")
 TARGETS = {
-    "python": Target(python_seeds, ("libtirx/python",), 1024),
-    "script": Target(script_seeds, ("libtirx/script",), 2048),
-    "json": Target(json_seeds, ("libtirx/json", "libtirx/import"), 16384),
-    "config": Target(config_seeds, ("cli/project",), 2048),
+    "python": Target(python_seeds, ("libtirx/python/",), 1024),
+    "script": Target(script_seeds, ("libtirx/script/",), 2048),
+    "json": Target(json_seeds, ("libtirx/json/", "libtirx/import/"), 16384),
+    "config": Target(config_seeds, tuple(f"cli/project/{stem}" for stem in CONFIG_FILES), 2048),
 }
 
 
@@ -174,7 +175,7 @@ def seeds(name: str, build: Path) -> set[bytes]:
 
 def dictionary(name: str, samples: set[bytes]) -> str:
     """In libFuzzer's format. It also has the words of the seeds that several of them share."""
-    sources = "".join(texts(*(f"{folder}/*.[ch]" for folder in TARGETS[name].sources)))
+    sources = "".join(texts(*(f"{start}*.[ch]" for start in TARGETS[name].sources)))
     words = set(re.findall(r'"([A-Za-z_@][\w.:-]{0,40})"', sources))
     counts = Counter(word.decode() for seed in samples for word in set(re.findall(rb"[A-Za-z_]\w{0,40}", seed)))
     words |= {word for word, count in counts.items() if count > 2}

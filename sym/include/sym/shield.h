@@ -9,8 +9,8 @@ TIRX_BEGIN_DECLS
 /* Returns what `proves(question)` does, or false if that gives no answer. It may make the call in a forked process. */
 typedef bool sym_shield(bool (*proves)(const void *question), const void *question, void *data);
 
-/* From now on each question that an analyzer has for a solver goes through `shield`. Call it at start-up. */
-void sym_shield_solvers(sym_shield *shield, void *data);
+/* From now on each question that an analyzer has for a solver goes through `call`. Call it at start-up. */
+void sym_shield_solvers(sym_shield *call, void *data);
 
 TIRX_END_DECLS
 
