@@ -31,7 +31,7 @@ struct sym_ctx {
     uint32_t term_count, func_count;
     sym_ref truths[2], naturals[64]; /* The commonest terms, once they have been made. */
     uint64_t stamp;
-    bool exhausted;
+    bool exhausted, has_isl_failed;
     uint64_t work;
     const sym_model *last_model;
     sym_refs facts;

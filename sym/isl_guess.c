@@ -9,6 +9,8 @@
 #include <stdlib.h>
 
 enum { MAX_OPERATIONS = 60000, MAX_PIECES = 8, MAX_COLUMNS = 40 };
+/* A search that runs out of operations has taken half a second, and the next ones are mostly like it. */
+enum { WORK_PER_GUESS = 500, WORK_PER_FAILURE = 300000, OPERATIONS_AFTER_A_FAILURE = 10000 };
 
 typedef struct {
     sym_ctx *ctx;
@@ -65,6 +67,35 @@ static void add_comparison(system_of *system, sym_ref comparison)
             add_comparison(system, sym_eq(ctx, atom->args[0], sym_add(ctx, multiple, rest)));
         }
     }
+}
+
+/* Whether `quotient` is `x // d` for an `x % d` that is in `linear` too, with a factor `d` times smaller. */
+static bool has_its_remainder(sym_ctx *ctx, sym_linear linear, sym_ref quotient, sym_int factor)
+{
+    if (quotient->kind != SYM_DIV || !sym_is_const(quotient->args[1]))
+        return false;
+    sym_ref remainder = sym_mod(ctx, quotient->args[0], quotient->args[1]);
+    TIRX_EACH (i, linear)
+        if (linear.atoms[i] == remainder)
+            return sym_bound_mul(linear.coefficients[i], quotient->args[1]->constant) == factor;
+    return false;
+}
+
+/* A view that folds an axis takes an index apart, and its strides put it together again. isl is slow to see that. */
+static sym_ref with_digits_joined(sym_ctx *ctx, sym_ref comparison)
+{
+    sym_linear linear = comparison->kind == SYM_EQ ? sym_summands(comparison->args[0]) : (sym_linear){0};
+    TIRX_EACH (i, linear) {
+        sym_ref quotient = linear.atoms[i];
+        if (!has_its_remainder(ctx, linear, quotient, linear.coefficients[i]))
+            continue;
+        sym_ref whole = quotient->args[0];
+        sym_ref divisor = quotient->args[1];
+        sym_ref digits = sym_add(ctx, sym_mul(ctx, quotient, divisor), sym_mod(ctx, whole, divisor));
+        sym_ref excess = sym_scale(ctx, sym_sub(ctx, digits, whole), linear.coefficients[i] / divisor->constant);
+        return with_digits_joined(ctx, sym_eq(ctx, comparison->args[0], excess));
+    }
+    return comparison;
 }
 
 static size_t column_of(const system_of *system, sym_ref atom)
@@ -150,12 +181,14 @@ void sym_guess_solutions(sym_ctx *ctx, sym_ref formula, const sym_ref *unknowns,
         TIRX_PUSH(system.outputs, unknowns[i]);
     sym_list conjuncts = sym_conjuncts(formula);
     TIRX_EACH (i, conjuncts)
-        add_comparison(&system, conjuncts.items[i]);
+        add_comparison(&system, with_digits_joined(ctx, conjuncts.items[i]));
     isl_ctx *isl = NULL;
     if (!sym_is_false(formula) && system.inputs.count + system.outputs.count <= MAX_COLUMNS)
-        isl = sym_isl_begin(ctx, MAX_OPERATIONS);
+        isl = sym_isl_begin(ctx, ctx->has_isl_failed ? OPERATIONS_AFTER_A_FAILURE : MAX_OPERATIONS);
     if (isl) {
         isl_pw_multi_aff *least = isl_basic_map_lexmin_pw_multi_aff(build_map(&system, isl));
+        ctx->work += least || ctx->has_isl_failed ? WORK_PER_GUESS : WORK_PER_FAILURE;
+        ctx->has_isl_failed |= !least;
         isl_pw_multi_aff_foreach_piece(least, add_piece, &system);
         isl_pw_multi_aff_free(least);
     }

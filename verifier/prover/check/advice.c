@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_TRIALS = 5, MAX_MODULI = 4, MAX_FULL_CHECKS = 3 };
+enum { MAX_TRIALS = 5, MAX_MODULI = 4, MAX_FULL_CHECKS = 3, WORK_FOR_BARRIERS = 400000 };
 
 static bool has_errors(const pv_checker *checker)
 {
@@ -12,9 +12,10 @@ static bool has_errors(const pv_checker *checker)
 }
 
 /* Whether all threads reach the barrier, and with it the two places no longer race. */
-static bool barrier_helps(const pv_model *original, const tirx_verify_options *options, const pv_suspect *race,
+static bool barrier_helps(pv_checker *asker, const tirx_verify_options *options, const pv_suspect *race,
                           pv_trial_barrier trial)
 {
+    const pv_model *original = asker->model;
     pv_model model;
     pv_checker checker;
     pv_model_build(&model, original->function, original->module, options, original->hints, &trial);
@@ -26,6 +27,7 @@ static bool barrier_helps(const pv_model *original, const tirx_verify_options *o
     pv_check_protocols(&checker);
     pv_check_races(&checker);
     bool helps = !has_errors(&checker);
+    asker->trial_work += sym_work(model.ctx);
     pv_checker_free(&checker);
     sym_ctx_free(model.ctx);
     return helps;
@@ -71,16 +73,16 @@ static bool has_continue(const tirx_node *loop)
     return found;
 }
 
-static const char *suggest_barrier(const pv_model *model, const tirx_verify_options *options, const pv_suspect *race,
+static const char *suggest_barrier(pv_checker *checker, const tirx_verify_options *options, const pv_suspect *race,
                                    tirx_arena *arena)
 {
     pv_trial_barrier trials[MAX_TRIALS];
     size_t count = race->place->launch ? list_trials(race, trials) : 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && checker->trial_work < WORK_FOR_BARRIERS; i++) {
         int line = tirx_span_of(trials[i].stmt).line;
         /* A `continue` would skip a barrier that is written at the end of the body. */
         if (!line || (trials[i].at_loop_end && has_continue(trials[i].stmt)) ||
-            !barrier_helps(model, options, race, trials[i]))
+            !barrier_helps(checker, options, race, trials[i]))
             continue;
         return tirx_arena_printf(arena, "a `T.cuda.cta_sync()` %s line %d removes this race",
                                  trials[i].at_loop_end ? "at the end of the loop on" : "before", line);
@@ -200,7 +202,6 @@ void pv_advise(pv_checker *checker, const tirx_verify_options *options, const pv
     if (checker->model->unsupported)
         return;
     find_safe_sizes(checker, suspect, witness, finding, arena);
-    const char *help =
-        suspect->rule == TIRX_RULE_DATA_RACE ? suggest_barrier(checker->model, options, suspect, arena) : NULL;
+    const char *help = suspect->rule == TIRX_RULE_DATA_RACE ? suggest_barrier(checker, options, suspect, arena) : NULL;
     finding->help = help ? help : finding->help;
 }

@@ -37,7 +37,8 @@ typedef struct {
     sym_ref given;
     const tirx_node *race_between[2];
     bool stops_early;
-    bool goes_on; /* It wants a suspect at every site that has one, however the verdict stands. */
+    uint64_t trial_work; /* Spent on models of the function with a barrier added. */
+    bool goes_on;        /* It wants a suspect at every site that has one, however the verdict stands. */
 } pv_checker;
 
 /* checker.c */
