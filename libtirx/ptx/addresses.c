@@ -96,6 +96,27 @@ static const char *name_behind(const ptx_step *s, ptx_value pointer)
     return root ? tirx_as_var(root)->name : "memory";
 }
 
+/* Whether only a type tells the pointer's state space, as for a parameter of a callee or a choice between two. */
+static bool has_open_space(const ptx_survey *survey, ptx_value pointer)
+{
+    const tirx_node *root = ptx_root_of(survey, pointer);
+    const tirx_node *definition = root ? tirx_map_get(&survey->definitions, root) : NULL;
+    return !root || (definition ? !tirx_is_op(definition, TIRX_OP_ALLOC_TENSOR) : survey->is_callee);
+}
+
+/* Leaves it to the verifier, which knows the storage, to see that the space is the one that was relied on. */
+static ptx_value require_space(ptx_step *s, ptx_value pointer)
+{
+    const char *space = ptx_space_of(s->survey, pointer);
+    bool is_generic = !s->space && strcmp(space, "global") == 0 && !(s->match.form && needs_global_memory(s));
+    if (is_generic || !has_open_space(s->survey, pointer))
+        return pointer;
+    pointer = ptx_name_pointer(s, pointer);
+    ptx_run_with(s, TIRX_OP_REQUIRE_ALIGNED, TIRX_LIST(pointer, tirx_make_index(s->builder, 1)),
+                 TIRX_LIST(tirx_make_attr(s->builder, "space", tirx_make_string(s->builder, space))));
+    return pointer;
+}
+
 ptx_value ptx_resolve_address(ptx_step *s, ptx_value address)
 {
     bool is_shared = s->space && strcmp(s->space, "shared") == 0;
@@ -108,9 +129,10 @@ ptx_value ptx_resolve_address(ptx_step *s, ptx_value address)
     } else if (tirx_is_op(address, TIRX_OP_REINTERPRET) && !tirx_is_a(first_argument(address), TIRX_POINTER_EXPR)) {
         address = NULL;
     }
-    if (address)
-        s->tensor_name = name_behind(s, address);
-    return in_named_space(s, address);
+    if (!in_named_space(s, address))
+        return NULL;
+    s->tensor_name = name_behind(s, address);
+    return require_space(s, address);
 }
 
 static ptx_value displaced_pointer(ptx_step *s, ptx_value address)

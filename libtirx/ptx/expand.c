@@ -89,7 +89,8 @@ static const tirx_node *expand(tirx_builder *builder, const tirx_node *function,
         return NULL;
     ptx_survey survey;
     ptx_survey_function(&survey, function);
-    function = ptx_resolve_maps(builder, &survey, is_callee);
+    survey.is_callee = is_callee;
+    function = ptx_resolve_maps(builder, &survey);
     if (function && survey.has_work)
         function = tirx_structural_mutate(
             builder, function, &(tirx_mutator){callbacks, .options = {.data = &survey, .every_occurrence = true}});

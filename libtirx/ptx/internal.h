@@ -33,6 +33,7 @@ typedef struct {
     bool is_block_barrier[PTX_BARRIERS];
     bool spins;             /* A `while` loop holds a volatile load. */
     bool has_cluster;       /* A launch may have several blocks in a cluster. */
+    bool is_callee;         /* Its parameters may lead into any state space, whatever their types say. */
     bool has_work;          /* There is something to restate. */
     tirx_pool shared;       /* The shared allocations that are in scope where the rewrite stands. */
     tirx_map origins;       /* See origins.c. */
@@ -198,7 +199,7 @@ typedef struct {
 } ptx_tensor_map;
 
 /* tensor_maps.c: the surveyed function, in which instructions get the data of a view in place of a tensor map. */
-const tirx_node *ptx_resolve_maps(tirx_builder *builder, ptx_survey *survey, bool is_callee);
+const tirx_node *ptx_resolve_maps(tirx_builder *builder, ptx_survey *survey);
 /* map_fields.c: binds the view for a call of TIRX_OP_PRE_TENSOR_MAP or TIRX_OP_ENCODE_MAP. There is none after a
  * refusal, or a failure because the driver would not take the map. */
 void ptx_bind_map(ptx_step *s, const char *name, const tirx_call *source, ptx_tensor_map *map);

@@ -23,7 +23,6 @@ typedef struct {
     tirx_map by_name; /* From the variable of a map, and from each that is bound to its address. */
     TIRX_VEC(known_map *) all;
     const tirx_node *place; /* Of the statement that is being looked at. */
-    bool is_callee;
 } finder;
 
 static known_map *map_behind(const finder *f, const tirx_node *value)
@@ -123,7 +122,7 @@ static void find_described(finder *f, const tirx_function *function)
     }
     TIRX_EACH (i, f->all) {
         known_map *map = f->all.items[i];
-        if (f->is_callee)
+        if (f->survey->is_callee)
             refuse(map, map->place, "a tensor map cannot be described on a function that another calls");
         if (map_behind(f, tirx_find_attr(map->source->attrs, "tensor")))
             refuse(map, map->place, "its `tensor` is a tensor map");
@@ -252,10 +251,10 @@ static const tirx_node *replace_maps(finder *f, const tirx_function *function)
     return result;
 }
 
-const tirx_node *ptx_resolve_maps(tirx_builder *builder, ptx_survey *survey, bool is_callee)
+const tirx_node *ptx_resolve_maps(tirx_builder *builder, ptx_survey *survey)
 {
     const tirx_function *function = tirx_as_function(survey->function);
-    finder f = {.survey = survey, .builder = builder, .is_callee = is_callee};
+    finder f = {.survey = survey, .builder = builder};
     if (function && function->body)
         find_maps(&f, function);
     const tirx_node *result = f.all.count ? replace_maps(&f, function) : survey->function;

@@ -108,7 +108,8 @@
     /* (constant, scalars...): the function that the constant names, of the operands' bits. It gives the bits of the \
      * call's type, and does not depend on which NaN an operand of a float type is. See tirx_ptx_evaluate. */ \
     X(FLOAT_FUNCTION, "tirx.float_function", 2, 4, HELPER) \
-    /* (pointer, constant): `misaligned-access` unless the address is a multiple of the constant, a power of two. */ \
+    /* (pointer, constant): `misaligned-access` unless the address is a multiple of the constant, a power of two. \
+     * An attribute "space" names the state space outside which the address is not modelled. */ \
     X(REQUIRE_ALIGNED, "tirx.require_aligned", 2, 2, OPAQUE) \
     /* `barrier-divergence` unless all 32 lanes of the warp exist and are here together. It orders no memory. */ \
     X(REQUIRE_WARP, "tirx.require_warp", 0, 0, OPAQUE) \

@@ -205,3 +205,33 @@ class CallerSpins:
             T.ptx.st.volatile.shared.s32(flag.data, 1)
         while CallerSpins.peek(flag.data) == 0:
             T.cuda.nano_sleep(20)
+
+
+@T.ir_module
+class CalleeNamesASpace:
+    @T.function(private=True)
+    def fetch(p: T.handle) -> T.int32:
+        found: T.int32
+        T.ptx.ld.global_.s32(found, p)  # unknown a: [unsupported]
+        return found
+
+    @T.function
+    def run(X: T.Tensor((2,), T.int32)):
+        T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=1))
+        S = T.alloc_shared((1,), T.int32)
+        S[0] = 1
+        X[1] = CalleeNamesASpace.fetch(X.data)  # miss a: X.data => S.data
+
+
+@T.ir_module
+class CalleeTakesSharedMemory:
+    @T.function(private=True)
+    def count(p: T.Ptr(T.int32, "shared")):
+        T.ptx.red.relaxed.cta.shared.add.s32(p, 1)  # unknown a: [unsupported]
+
+    @T.function
+    def run(X: T.Tensor((1,), T.int32)):
+        T.device_entry(launch=T.cuda.LaunchConfig(grid=2, block=1))
+        S = T.alloc_shared((1,), T.int32)
+        S[0] = 0
+        CalleeTakesSharedMemory.count(S.data)  # miss a: S.data => X.data

@@ -47,3 +47,11 @@ def a_bug_outranks_what_is_unknown(X: T.Tensor((8,), T.float32)):
 def precondition_on_a_large_unsigned(Y: T.Tensor((1,), T.int32), u: T.uint64, low: T.int32):
     if u >= T.uint64(9223372036854775808):
         Y[1] = 0  # unknown: [out-of-bounds]
+
+
+@T.function
+def atomic_on_local_memory():
+    T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=1))
+    count = T.alloc_shared((2,), T.int32)  # miss a: alloc_shared => alloc_local
+    count[0] = 0
+    T.cuda.atomic_add(count.data, 1)  # unknown a: [unsupported]

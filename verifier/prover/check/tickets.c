@@ -35,7 +35,7 @@ static bool find_contest(contest *group)
             group->epoch = common;
     }
     pv_add_blocks(update->root->space == PV_GLOBAL ? &group->rivals : &group->scope, launch);
-    pv_add_threads(update->root->space == PV_PRIVATE ? &group->scope : &group->rivals, launch);
+    pv_add_threads(&group->rivals, launch);
     pv_add_counters(&group->rivals, update->place.loop, group->epoch);
     pv_add_counters(&group->scope, group->epoch, NULL);
     pv_add_counters(&group->scope, update->allocated ? update->allocated->loop : NULL, NULL);

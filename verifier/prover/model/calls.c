@@ -263,6 +263,11 @@ static pv_value call_on_address(pv_machine *m, const tirx_call *call, tirx_op_id
     const tirx_int_imm *bytes = tirx_as_int_imm(call->args.items[1]);
     if (!bytes || bytes->value < 1)
         return unmodelled(m, call);
+    static const char *const spaces[] = {[PV_GLOBAL] = "global", [PV_SHARED] = "shared", [PV_PRIVATE] = "local"};
+    const tirx_string_imm *space = tirx_as_string_imm(tirx_find_attr(call->attrs, "space"));
+    if (space && strcmp(space->value, spaces[pointer.root->space]) != 0)
+        return pv_give_up(m, &call->base, "this instruction needs %s memory, and `%s` is in %s memory", space->value,
+                          pointer.root->name, spaces[pointer.root->space]);
     pv_forbid(m, TIRX_RULE_MISALIGNED_ACCESS, &call->base,
               pv_is_misaligned(m, pointer.root, pv_use(m, &call->base, pointer), bytes->value),
               "this access is aligned to its size");

@@ -162,6 +162,8 @@ static void check_storage(pv_machine *m, const pv_access *access, const tirx_nod
         pv_give_up(m, node, "elements narrower than a byte are not modelled in memory");
         return;
     }
+    if (root->space == PV_PRIVATE && (access->mode == PV_ATOMIC || access->is_strong))
+        pv_give_up(m, node, "`%s` is in local memory, on which CUDA has no atomics", root->name);
     if (root->is_mapped && access->copy)
         return;
     if (root->is_mapped)
