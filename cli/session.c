@@ -6,9 +6,12 @@
 #include "project/triage.h"
 #include "replay.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+enum { MANY_KERNELS = 16 };
 
 typedef struct {
     const cli_options *options;
@@ -180,6 +183,11 @@ static void add_entries(session *s, cli_input *input, const char *name)
             note_used_options(s, input, &script->entries.items[i]);
     if (s->only_file && reject_unused_options(s))
         return;
+#ifdef __GLIBC__
+    /* Each worker would otherwise inherit the pages in which a long file was parsed, and sort their free blocks. */
+    if (selected > MANY_KERNELS)
+        malloc_trim(0);
+#endif
     const tirx_script_entry *previous = NULL;
     TIRX_EACH (i, script->entries) {
         const tirx_script_entry *entry = &script->entries.items[i];

@@ -18,7 +18,7 @@ typedef struct cli_outline_line {
     int next;            /* The first line from here on that is in a statement, or 0. */
 } line;
 
-bool cli_may_have_ignores(const cli_source *source)
+static bool mentions_ignores(const cli_source *source)
 {
     const char *text = tirx_text_string(&source->bytes), *end = text + source->bytes.length;
     for (const char *at = text; !source->is_json && (at = memmem(at, (size_t)(end - at), "ignore", 6)); at++) {
@@ -29,6 +29,14 @@ bool cli_may_have_ignores(const cli_source *source)
             return true;
     }
     return false;
+}
+
+bool cli_may_have_ignores(cli_source *source)
+{
+    if (!source->is_searched)
+        source->may_have_ignores = mentions_ignores(source);
+    source->is_searched = true;
+    return source->may_have_ignores;
 }
 
 static void split_lines(cli_outline *o, const char *text)

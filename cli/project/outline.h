@@ -29,7 +29,7 @@ typedef struct {
 } cli_outline;
 
 /* A quick test. False is certain. */
-bool cli_may_have_ignores(const cli_source *source);
+bool cli_may_have_ignores(cli_source *source);
 /* It keeps nothing of `source`. Any thread may call it. */
 cli_outline cli_outline_of(const cli_source *source);
 void cli_outline_free(cli_outline *outline);
