@@ -21,7 +21,8 @@ import harness_times
 ROOT = Path(__file__).resolve().parents[1]
 CORPUS = [*map(str, sorted((ROOT / "corpus").glob("*.py"))), str(ROOT / "corpus/cases")]  # Its kernels, not its pairs.
 os.environ["TIRX_NO_CACHE"] = "1"  # For each benchmark that imports this, even if `dev` did not start it.
-TARGET_RATIO = 0.1
+TARGET_RATIO = 0.02
+TARGET_WORST_RATIO = 1
 TARGET_MEGABYTES = 200
 
 
@@ -130,11 +131,13 @@ def print_summary(rows: list[Row]) -> None:
             ours = typical([row.verifier for row in group]).seconds * 1000
             theirs = typical([row.python for row in group]).seconds * 1000
             middle = statistics.median(row.ratio for row in group)
-            print(f"{verdict:9}{len(group):8}{ours:11.0f}{theirs:11.0f}{middle:8.3f}")
+            print(f"{verdict:9}{len(group):8}{ours:11.1f}{theirs:11.0f}{middle:8.4f}")
     peak = largest.verifier.megabytes
-    print(f"\nmedian ratio: {ratio:.3f} ({against(ratio, TARGET_RATIO)})")
+    print(f"\nmedian ratio: {ratio:.4f} ({against(ratio, TARGET_RATIO)})")
     print(f"most memory: {peak:.0f} MB, {largest.kernel} ({against(peak, TARGET_MEGABYTES)})")
     print(f"slowest: {slowest.verifier.seconds * 1000:.0f} ms, {slowest.kernel}")
+    worst = max(rows, key=lambda row: row.ratio)
+    print(f"largest ratio: {worst.ratio:.3f}, {worst.kernel} ({against(worst.ratio, TARGET_WORST_RATIO)})")
 
 
 def compare_with_harness(python: str, verifier: Path, rows: list[Row], repeat: int) -> None:

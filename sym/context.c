@@ -104,7 +104,10 @@ static sym_node *new_node(sym_ctx *ctx, const sym_term *shape)
     }
     if (shape->kind == SYM_VAR || shape->kind == SYM_APP)
         node->leaves = UINT64_C(1) << (mix(1, node->term.id) % 64);
+    if (shape->kind == SYM_VAR && ctx->variable_count < 32)
+        node->first_variables = UINT32_C(1) << ctx->variable_count++;
     for (size_t i = 0; i < shape->count; i++) {
+        node->first_variables |= i < sym_key_count(shape) ? sym_node_of(shape->args[i])->first_variables : 0;
         node->leaves |= sym_node_of(shape->args[i])->leaves;
         if (node->term.depth <= shape->args[i]->depth)
             node->term.depth = shape->args[i]->depth + 1;

@@ -9,7 +9,8 @@ typedef struct {
     sym_term term;
     sym_ref self; /* Lets a term stand as a list of one. */
     uint64_t hash;
-    uint64_t leaves; /* A bit for each variable and application below, shared between many of them. */
+    uint64_t leaves;          /* A bit for each variable and application below, shared between many of them. */
+    uint32_t first_variables; /* Exactly which of the context's first 32 variables it depends on. */
     sym_ref negation;
     /* The same value over variables, sums, products and BITAND only. A variable that stands in for something else has
      * that as its `origin`, and a `definition` that ties it down. */
@@ -28,7 +29,7 @@ struct sym_ctx {
     tirx_arena arena;
     sym_node **table;
     size_t table_size;
-    uint32_t term_count, func_count;
+    uint32_t term_count, func_count, variable_count;
     sym_ref truths[2], naturals[64]; /* The commonest terms, once they have been made. */
     uint64_t stamp;
     bool exhausted, has_isl_failed;
@@ -79,6 +80,12 @@ static inline sym_int sym_magnitude(sym_int a)
 static inline bool sym_is_formula(sym_ref term)
 {
     return term->kind >= SYM_GE;
+}
+
+/* The arguments that its value depends on, which come first. */
+static inline size_t sym_key_count(sym_ref term)
+{
+    return term->kind == SYM_APP ? term->func->key_count : term->count;
 }
 
 /* The shared term equal to `shape`, with no simplification except that a one-point interval gives a constant. */

@@ -112,18 +112,13 @@ sym_ref sym_within(sym_ctx *ctx, sym_binding binding)
     return all;
 }
 
-static size_t key_count(sym_ref term)
-{
-    return term->kind == SYM_APP ? term->func->key_count : term->count;
-}
-
 static bool reaches_marked(sym_ctx *ctx, sym_ref term, filter sought)
 {
     if (was_visited(ctx, term))
         return sym_node_of(term)->memo != NULL;
     if (!may_contain(term, sought))
         return false;
-    for (size_t i = 0; i < key_count(term); i++)
+    for (size_t i = 0; i < sym_key_count(term); i++)
         if (reaches_marked(ctx, term->args[i], sought))
             return true;
     remember(ctx, term, NULL);
@@ -137,6 +132,8 @@ bool sym_depends(sym_ctx *ctx, sym_ref term, const sym_ref *atoms, size_t count)
     for (size_t i = 0; i < count; i++) {
         if (sym_is_const(atoms[i]))
             continue;
+        if (atoms[i]->kind == SYM_VAR && (sym_node_of(atoms[i])->first_variables & sym_node_of(term)->first_variables))
+            return true;
         include(&sought, atoms[i]);
         remember(ctx, atoms[i], atoms[i]);
     }
@@ -148,7 +145,7 @@ static void collect(sym_ctx *ctx, sym_ref term, sym_kind kind, sym_refs *found)
     if (was_visited(ctx, term))
         return;
     remember(ctx, term, NULL);
-    for (size_t i = 0; i < key_count(term); i++)
+    for (size_t i = 0; i < sym_key_count(term); i++)
         collect(ctx, term->args[i], kind, found);
     if (term->kind == kind)
         TIRX_PUSH(*found, term);

@@ -28,6 +28,7 @@ typedef struct {
     TIRX_VEC(pv_suspect) suspects;
     TIRX_VEC(struct pv_protocol *) protocols;
     bool has_new_hints; /* The model should be built again. */
+    bool has_confined;  /* Some marker has an `only_if`. */
     tirx_map refuted;
     sym_effort effort;
     sym_ref last_question;

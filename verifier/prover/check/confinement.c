@@ -101,6 +101,8 @@ void pv_confine_markers(pv_checker *checker)
             if (model->markers.items[i]->only_if)
                 has_dropped |= weaken(checker, model->markers.items[i], definitions[i]);
     }
+    TIRX_EACH (i, model->markers)
+        checker->has_confined |= model->markers.items[i]->only_if != NULL;
 }
 
 /* Markers that are not confined, as where some elements of an array are garbage too, keep their definitions. */
@@ -108,11 +110,8 @@ bool pv_is_ruled_out_by_confinement(pv_checker *checker, sym_ref fault)
 {
     sym_ctx *ctx = checker->ctx;
     const pv_model *model = checker->model;
-    bool has_confined = false;
-    TIRX_EACH (i, model->markers)
-        has_confined |= model->markers.items[i]->only_if != NULL;
-    if (!has_confined || pv_refute(checker, pv_with_confined_markers(ctx, fault)))
-        return has_confined;
+    if (!checker->has_confined || pv_refute(checker, pv_with_confined_markers(ctx, fault)))
+        return checker->has_confined;
     sym_ref *axioms = tirx_alloc(model->markers.count, sizeof(sym_ref));
     TIRX_EACH (i, model->markers) {
         const pv_marker *marker = model->markers.items[i];
