@@ -75,3 +75,19 @@ def every_thread_counts_in(X: T.Tensor((n, 64), T.float32), Y: T.Tensor((n, 64),
         while seen < 64 * (i + 1):  # miss a: 64 * (i + 1) => 64 * i + 63
             T.ptx.ld.acquire.cta.shared.s32(seen, count.ptr_to([0]))
         Y[i, t] = s[i % 2, 63 - t]  # error a: [data-race|uninitialized-read]
+
+
+# On a GPU only the threads that pass the left side count themselves in.
+@T.function
+def count_in_a_skipped_operand(Y: T.Tensor((1,), T.int32)):
+    T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=32))
+    t = T.cuda.thread_idx("x")
+    count = T.alloc_shared((1,), T.int32)
+    if t == 0:
+        count[0] = 0
+    T.cuda.cta_sync()
+    if T.cuda.atomic_add(count.data, 1) >= 0 and t == 0:  # miss a: if => if t == 0 and  # unknown a: [deadlock]
+        Y[0] = 1
+    seen: T.int32 = 0
+    while seen < 32:
+        T.ptx.ld.acquire.cta.shared.s32(seen, count.data)

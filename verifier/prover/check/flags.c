@@ -36,7 +36,7 @@ static bool add_signal(pv_protocol *p, pv_launch *launch, const pv_access *store
     sym_ref zero = sym_const(ctx, 0);
     bool is_init = store->mode == PV_WRITE && store->value == zero;
     bool counts = store->is_exchange || (store->added && sym_is_const(store->added) && store->added->low > 0);
-    bool is_in_order = !store->copy && !store->lane;
+    bool is_in_order = !store->copy && !store->lane && !store->may_be_skipped;
     for (const pv_loop *loop = store->place.loop; loop; loop = loop->parent)
         is_in_order &= !loop->is_unordered;
     if (!is_in_order || !(is_init || counts) || !pv_refute(p->checker, sym_and(ctx, guard, straddles)))

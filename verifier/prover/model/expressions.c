@@ -24,7 +24,9 @@ pv_reader pv_index_reader(pv_machine *m)
 pv_value pv_evaluate_passive(pv_machine *m, const tirx_node *expr, pv_feeds feeds)
 {
     size_t actions = m->actions + m->departures;
+    m->passive++;
     pv_value value = pv_evaluate(m, expr, feeds);
+    m->passive--;
     if (actions == m->actions + m->departures)
         return value;
     return pv_give_up(m, expr,

@@ -109,6 +109,7 @@ typedef struct {
     const tirx_node *gap_at;
 
     int probing;          /* A loop is being tried out to see how it changes its scalars, and nothing is recorded. */
+    int passive;          /* An operand is being evaluated that CUDA may skip. */
     sym_refs wants_const; /* Operands met while probing that unrolling might make constant. */
     size_t copies;        /* Of the current statement, through unrolling. */
     size_t steps;

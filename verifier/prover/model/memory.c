@@ -197,6 +197,7 @@ pv_value pv_perform(pv_machine *m, const tirx_node *node, pv_access access, pv_v
     pv_access *event = tirx_arena_copy(m->arena, &access, sizeof access);
     event->place = pv_here(m, node);
     event->allocated = root->allocated;
+    event->may_be_skipped = m->passive > 0;
     event->value_lane = pv_lane(m, access.dtype.lanes);
     bool is_after_fence = pv_is_after_fence(m);
     m->exposures += root->space != PV_PRIVATE;

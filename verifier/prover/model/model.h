@@ -119,6 +119,7 @@ typedef struct pv_access {
     pv_mode mode;
     bool is_strong;             /* A read that atomics of its size do not race with, so that it may find anything. */
     bool is_exchange, releases; /* Of an atomic. */
+    bool may_be_skipped;        /* By CUDA, in an operand whose value is not needed. */
     const struct pv_copy *copy; /* If it is asynchronous. */
     pv_root *root;
     const pv_place *allocated;

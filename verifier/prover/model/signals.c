@@ -89,7 +89,7 @@ bool pv_is_after_fence(const pv_machine *m)
 
 void pv_order_fence(pv_machine *m, bool acquires, bool releases)
 {
-    if (m->probing)
+    if (m->probing || m->passive)
         return;
     if (acquires && is_next_to(m, &m->waited) &&
         sym_is_true(pv_conjuncts_beyond(m->ctx, m->state.guard, m->waited.guard)))
