@@ -33,7 +33,18 @@ class Case:
         return HEADER + "".join(f"@T.function\ndef {name}{text}\n" for name, text in sides)
 
 
+DEAD_LOOP = "\n    while X[0] < X[0]:\n        Y[0] += 1"
+
 CASES = {
+    "while_that_never_starts": Case(
+        "X: Block, Y: Block",
+        DEAD_LOOP + "\n    for i in range(X[1] % 64):\n        Y[i] = i",
+        right={"dropped": (DEAD_LOOP, "")},
+        wrong={
+            "that_starts": ("X[0] < X[0]", "Y[0] < 1 and Y[0] > -2"),
+            "reads_outside": ("X[0] < X[0]", "X[X[0]] < X[X[0]]"),
+        },
+    ),
     "lifetimes": Case(
         "Y: Block",
         """

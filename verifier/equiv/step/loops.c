@@ -154,6 +154,7 @@ static st_meeting *find_twin(st_machine *m, const tirx_node *stmt, const st_effe
             return NULL;
     }
     st_meeting *meeting = st_meet(m, ST_LOOP, stmt);
+    m->hopes.pruning |= meeting && meeting->node->kind != stmt->kind;
     if (meeting && is_unordered(stmt) && !meeting->is_unordered)
         st_fail(m, stmt, meeting->node, "could not prove that the iterations of this loop are independent");
     if (meeting && !st_count_alike(m, counting, &meeting->counting))
@@ -200,13 +201,20 @@ static void induct(st_machine *m, const tirx_node *stmt, st_counting counting)
     m->guard = m->departures == departures ? guard : st_still_here(m, guard, &effects.written);
 }
 
+static bool never_starts(st_machine *m, const tirx_while *loop)
+{
+    if (tirx_as_int_imm(loop->condition))
+        return !tirx_as_int_imm(loop->condition)->value;
+    return m->strategy.prunes && loop->condition->effect != TIRX_CHANGES_STATE &&
+           st_holds(m, m->guard, sym_not(m->ctx, st_evaluate_condition(m, loop->condition)), NULL);
+}
+
 void st_execute_loop(st_machine *m, const tirx_node *stmt)
 {
     const tirx_for *loop = tirx_as_for(stmt);
-    const tirx_int_imm *literal = loop ? NULL : tirx_as_int_imm(tirx_as_while(stmt)->condition);
     st_counting counting = loop ? st_read_counting(m, loop) : (st_counting){0};
     sym_int trips = loop ? st_count_trips(m, &counting) : -1;
-    if (st_is_over(m) || (literal && !literal->value))
+    if ((!loop && never_starts(m, tirx_as_while(stmt))) || st_is_over(m))
         return;
     if (loop && should_unroll(m, stmt, trips))
         unroll(m, loop, &counting, trips);
