@@ -64,7 +64,7 @@ class Expressions:
     """A subclass supplies the leaves.
 
     `is_portable` leaves out what other compilers define otherwise or not at all: narrow floats, functions that are not
-    exact, the extremes of floats, and casts of floats that do not fit.
+    exact, the extremes of floats, `!=` on floats, casts of floats that do not fit, and wrapping at 32 bits or more.
     """
 
     def __init__(self, rng: random.Random, dtypes: list[str], lanes: int = 1, is_portable: bool = False) -> None:
@@ -120,6 +120,7 @@ class Expressions:
     def comparison(self, depth: int) -> Value:
         dtype = self.pick([dtype for dtype in self.dtypes if dtype != "bool"])
         relation = self.pick(["<", "<", "<=", ">", ">=", "==", "!="])
+        relation = "==" if relation == "!=" and self.is_portable and dtype not in INTEGERS else relation
         return unbounded(self.spell(relation, self.any(dtype, depth - 1), self.leaf(dtype)), "bool")
 
     def cast(self, dtype: str, value: Value) -> Value:
@@ -163,7 +164,9 @@ class Expressions:
         return Value(f"T.max(T.min({value}, {self.number(dtype, size)}), {self.number(dtype, low)})", dtype, low, size)
 
     def combine(self, operator: str, a: Value, b: Value) -> Value:
-        if a.dtype.startswith("int") and not fits(a.dtype, *corners(operator, a, b)):
+        may_wrap = a.dtype.startswith("u") and not (self.is_portable and bits_of(a.dtype) >= 32)
+        if not may_wrap and not fits(a.dtype, *corners(operator, a, b)):
+            operator = "+" if operator == "-" and a.dtype.startswith("u") else operator
             top = unbounded("", a.dtype).high
             a = self.within(a, math.isqrt(top) if operator == "*" else top // 2)
             b = self.within(b, top // max(a.size, 1) if operator == "*" else top - a.size)

@@ -327,11 +327,14 @@ class Kernel:
         body = self.new_body()
         body.call = self.call if has_calls and not self.is_portable and rng.random() < 0.4 else None
         lines = self.write_entry(body)
-        if self.callees:
-            members = [f"    {line}" for function in [*self.callees, lines] for line in function]
-            lines = ["@T.ir_module", f"class Seed_{seed}:", *members]
+        is_module = False
+        for number, callee in reversed(list(enumerate(self.callees))):
+            if any(f".callee{number}(" in line for line in lines):  # Or its call was drawn and then discarded.
+                lines, is_module = callee + lines, True
+        if is_module:
+            lines = ["@T.ir_module", f"class Seed_{seed}:", *(f"    {line}" for line in lines)]
         self.tensors = list(self.tensors_in(lines))
-        self.name = f"Seed_{seed}.{self.symbol}" if self.callees else self.symbol
+        self.name = f"Seed_{seed}.{self.symbol}" if is_module else self.symbol
         self.text = "\n".join(lines) + "\n"
 
     def new_body(self) -> Body:
