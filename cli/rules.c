@@ -50,8 +50,9 @@ static const cli_rule others[TIRX_RULE_COUNT] = {
           "A precondition or a host `assert` of AFTER is stronger than those of BEFORE."),
     UNKNOWN(UNPROVED_EQUIVALENCE, "The equivalence could not be proved",
             "A method of proof stopped at this place, and no input that was tried shows a difference."),
-    ERROR(ENDLESS_LOOP, "A loop of AFTER never ends",
-          "It comes back to a state that it was in, with no memory changed and no other thread to wait for."),
+    ERROR(ENDLESS_LOOP, "A loop never ends",
+          "It comes back to a state that it was in, with no memory changed and no other thread to wait for, or its "
+          "step is 0."),
     WARNING(UNUSED_IGNORE, "An ignore comment suppresses nothing",
             "The finding that a `# tirx: ignore[...]` names is gone, so the comment could only hide a new one."),
     WARNING(MALFORMED_IGNORE, "An ignore comment names no rule, or an unknown one",

@@ -103,10 +103,34 @@ static bool loop_goes_on(machine *m, thread *t, const instruction *at)
            interp_integer(at->dtype, counter.bits) < interp_integer(at->dtype, end.bits);
 }
 
+/* Whether only its counter can end the loop that the thread has just been through. */
+static bool ends_by_counter(const machine *m, const thread *t, const loop *self)
+{
+    for (int position = self->head; position < t->position; position++) {
+        const instruction *at = interp_code(m, position);
+        if (at->opcode == DO_EXIT || at->opcode == DO_FINISH || at->opcode == DO_CHECK || at->opcode == DO_UNSUPPORTED)
+            return false;
+    }
+    const tirx_for *counted = tirx_as_for(self->node);
+    return !self->is_left_early && counted->end->effect == TIRX_PURE && counted->step->effect == TIRX_PURE;
+}
+
+static void report_standstill(machine *m, thread *t, const instruction *at)
+{
+    draft *found = interp_draft(m, TIRX_RULE_ENDLESS_LOOP, at, NULL);
+    if (found) {
+        found->message = "this loop never ends";
+        found->primary = interp_now(m, t, "adds 0 to the counter");
+    }
+    t->state = THREAD_STUCK;
+}
+
 static void advance_counter(machine *m, thread *t, const instruction *at)
 {
     value *counter = &t->regs[at->loop->counter];
     value step = t->regs[at->loop->step];
+    if (!step.bits && !step.taint && ends_by_counter(m, t, at->loop))
+        report_standstill(m, t, at);
     value next = {.taint = interp_merge(step.taint, 0)};
     if (interp_binary(TIRX_ADD, at->dtype, counter->bits, step.bits, &next.bits) == NUMBER_OVERFLOW && !next.taint) {
         if (interp_tick(m))

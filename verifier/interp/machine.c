@@ -70,7 +70,9 @@ static void set_scalar(machine *m, const scalar_input *scalar, size_t number)
         interp_stop(m, TIRX_RUN_REJECTED, NULL, "the size `%s` has no value; give it one with --set %s=N", name, name);
         return;
     }
-    uint64_t bits = given ? (uint64_t)given->value : interp_fill_value(m->input, dtype, ~number, 0);
+    uint64_t bits = given             ? (uint64_t)given->value
+                    : scalar->is_idle ? 0
+                                      : interp_fill_value(m->input, dtype, ~number, 0);
     if (!tirx_dtype_is_float(dtype) &&
         (interp_integer(dtype, bits) < interp_lowest(dtype) || interp_integer(dtype, bits) > interp_highest(dtype)))
         interp_stop(m, TIRX_RUN_REJECTED, NULL, "the value of `%s` does not fit %s", name, tirx_dtype_name(dtype).text);

@@ -298,3 +298,30 @@ def rarer_operators(Y: T.Tensor((6,), T.float32), x: T.float32, h: T.float16, b:
     Y[4] = T.cuda.float2_x(T.cuda.make_float2(x, x + x))
     if T.likely(k == 2):
         Y[5] = T.cuda.uint_as_float(T.uint32(0x41100000) + T.uint32(k - 2))
+
+
+# A size that says nothing is left out of a replay, so it must not come from the fill.
+# run --fill negative -> finished
+@T.function
+def idle_size(X: T.Tensor((m,), T.int32), Y: T.Tensor((1,), T.int32)):
+    first = T.decl_tensor(X.data, ty_args=[T.Tensor((1,), T.int32)])
+    Y[0] = first[0]
+
+
+# run --set n=3,k=0 -> endless-loop
+# says this loop never ends | adds 0 to the counter
+# run --set n=0,k=0 -> finished
+@T.function
+def step_of_zero(Y: T.Tensor((n,), T.int32), k: T.int32):
+    for i in T.serial(0, n, step=k):  # [endless-loop]
+        Y[i] = 0
+
+
+# run --set n=3,k=0 -> finished
+# prints Y = [2, 0, 0]
+@T.function
+def step_of_zero_with_a_way_out(Y: T.Tensor((n,), T.int32), k: T.int32):
+    for i in T.serial(0, n, step=k):
+        Y[i] += 1
+        if Y[i] == 2:
+            break

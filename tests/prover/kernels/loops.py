@@ -354,3 +354,9 @@ def bound_in_a_scalar(X: T.Tensor((n,), T.float32)):
 def bound_beside_what_is_written(Counts: T.Tensor((2,), T.int32), X: T.Tensor((16,), T.int32)):
     for i in range(T.min(Counts[0], 16)):  # miss a: 16 => 17
         Counts[1] = X[i]  # error a: [out-of-bounds]
+
+
+@T.function
+def step_from_a_parameter(Y: T.Tensor((n,), T.int32), k: T.int32):
+    for i in T.serial(0, n, step=k % 4 + 1):  # miss still: 4 + 1 => 4  # error still: [endless-loop]
+        Y[i] = 0
