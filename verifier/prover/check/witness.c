@@ -26,6 +26,7 @@ typedef struct {
     int agreements;     /* Runs in which the suspect's two stores raced, but with one value. */
     bool is_steered;    /* By the data. */
     int64_t nodes;      /* Of the function, which each run compiles again. */
+    int64_t longest;    /* The steps of the longest run on the latest model. */
 } replay;
 
 static bool same_start(tirx_span a, tirx_span b)
@@ -98,6 +99,7 @@ static outcome run_for(replay *state, tirx_input input, int64_t steps)
     input.strict_ptx = model->strict_ptx;
     tirx_run_end end = tirx_interpret(&ctx, model->function, model->module, &input, &seen);
     state->budget->steps -= (state->nodes > STEPS_TO_START ? state->nodes : STEPS_TO_START) + steps - left;
+    state->longest = steps - left > state->longest ? steps - left : state->longest;
     outcome result = take_findings(state, &seen) ? SHOWN : end == TIRX_RUN_OUT_OF_STEPS ? TOO_LONG : MISSED;
     tirx_report_free(&seen);
     tirx_ctx_clear(&ctx);
@@ -186,11 +188,12 @@ static bool is_steered_by_data(const pv_model *model)
     return is_steered;
 }
 
-/* Where data steer nothing, a fill only brings another schedule, or makes racing stores differ. */
+/* Where data steer nothing, a fill only brings another schedule, which a long run is not repeated for, or makes racing
+ * stores differ. */
 static bool is_worth_trying(const replay *state, tirx_fill fill)
 {
-    return state->is_steered || fill == TIRX_FILL_ZEROS || fill == TIRX_FILL_RANDOM ||
-           state->suspect->rule == TIRX_RULE_DATA_RACE;
+    return state->is_steered || fill == TIRX_FILL_ZEROS || state->agreements ||
+           (fill == TIRX_FILL_RANDOM && state->longest <= SHORT_RUN);
 }
 
 /* The plainest data first, so that the replay command is short. */
@@ -214,7 +217,7 @@ static outcome run_with_each_fill(replay *state, const sym_model *model, run_pla
         outcome now = is_new ? run_variant(state, variant, plan) : MISSED;
         result = now == MISSED ? result : now;
     }
-    if (result == MISSED && state->checker->protocols.count)
+    if (result == MISSED && state->checker->protocols.count && (!plan.is_guessed || state->longest <= SHORT_RUN))
         result = run_with_other_schedules(state, input, plan);
     /* Some faults take many elements like those that the model names. */
     size_t named = input.cells.count;
@@ -239,6 +242,7 @@ static bool may_run_long(const replay *state)
 /* The interpreter goes on after a fault, so short runs come first. */
 static outcome run_model(replay *state, const sym_model *model, bool is_guessed)
 {
+    state->longest = 0;
     outcome result = run_with_each_fill(state, model, (run_plan){is_guessed, false, SHORT_RUN});
     const run_plan plans[] = {
         {is_guessed, true, SHORT_RUN}, {is_guessed, false, LONG_RUN}, {is_guessed, true, LONG_RUN}};
@@ -432,6 +436,9 @@ static const sym_model *search(replay *state, const sym_refs *sizes)
          i++) {
         model = larger_model(state, sizes, floors[i]);
         result = model ? run_model(state, model, true) : MISSED;
+        /* Hundreds of everything were not enough, and what is larger still costs many times as much. */
+        if (i >= SMALL_FLOORS && state->longest > SHORT_RUN && !has_short_value(state))
+            break;
     }
     state->suspect->stores_agree = result != SHOWN && state->agreements;
     return result == SHOWN ? model : NULL;
