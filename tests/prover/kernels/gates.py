@@ -339,3 +339,24 @@ def later_loads_differ(Y: T.Tensor((2,), T.int32)):
         T.cuda.mbarrier_wait(empty.ptr_to([0]), 0)
         slot[0] = 5
         arrive(full, 0)
+
+
+# Some lanes meet before the first arrival and after the last wait. In between, lane 0 would wait for lane 1 at the
+# shuffle while that waits for lane 0's arrival.
+@T.function
+def some_lanes_meet_beside_a_gate(Y: T.Tensor((32,), T.int32)):
+    T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=32))
+    t = T.cuda.thread_idx("x")
+    bar = T.alloc_shared((1,), T.uint64)
+    set_up(bar, 1, 1)
+    T.cuda.cta_sync()
+    if t == 1:
+        pass  # miss between: => T.cuda.mbarrier_wait(bar.ptr_to([0]), 0)  # error between: [deadlock|barrier-divergence]
+    if t < 2:
+        Y[t] = T.cuda.__shfl_xor_sync(T.uint32(3), t, 1, 32)  # error between: [deadlock|barrier-divergence]
+    if t == 0:
+        arrive(bar, 0)
+    if t > 1:
+        T.cuda.mbarrier_wait(bar.ptr_to([0]), 0)
+    if t >= 30:
+        Y[t] = T.cuda.__shfl_xor_sync(T.uint32(3 << 30), t, 1, 32)

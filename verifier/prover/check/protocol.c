@@ -54,6 +54,22 @@ static bool repeats_a_collective(const pv_protocol *p, const pv_barrier *barrier
            last->place.guard == barrier->place.guard && last->place.loop == barrier->place.loop;
 }
 
+/* Whether the lanes of a mask meet only before every operation on a gate, or only after. Then nobody waits there for a
+ * lane that is at a gate and needs them to go on. To leave it out loses only its ordering. */
+static bool stands_apart(const pv_protocol *p, const pv_barrier *barrier)
+{
+    bool has_earlier = false, has_later = false;
+    TIRX_EACH (i, p->launch->signals) {
+        const pv_signal *signal = p->launch->signals.items[i];
+        if (!pv_is_on_gate(signal) || signal->kind == PV_INIT)
+            continue;
+        if (pv_common_loop(signal->place.loop, barrier->place.loop) != p->launch->host_loop)
+            return false;
+        *(signal->place.order < barrier->place.order ? &has_earlier : &has_later) = true;
+    }
+    return barrier->group == PV_WARP && barrier->is_uniform && !(has_earlier && has_later);
+}
+
 /* Returns a barrier that had to be left out, or NULL. */
 static const pv_barrier *list_steps(pv_protocol *p)
 {
@@ -67,7 +83,7 @@ static const pv_barrier *list_steps(pv_protocol *p)
                (!barrier || launch->signals.items[next]->place.order < barrier->place.order))
             TIRX_ARENA_PUSH(arena, p->steps, (pv_step){.signal = launch->signals.items[next++]});
         int meeting = barrier ? meeting_of(p, barrier) : -1;
-        left_out = meeting < 0 && !left_out ? barrier : left_out;
+        left_out = meeting < 0 && !left_out && barrier && !stands_apart(p, barrier) ? barrier : left_out;
         if (meeting < 0 || repeats_a_collective(p, barrier, meeting))
             continue;
         pv_signal meet = {.place = barrier->place, .kind = PV_MEET, .variant = meeting};
