@@ -10,6 +10,7 @@ executable(
     'generator/buffers.c',
     'generator/control.c',
     'generator/copies.c',
+    'generator/counting.c',
     'generator/generate.c',
     'generator/numbers.c',
     'generator/rings.c',

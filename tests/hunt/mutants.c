@@ -55,7 +55,9 @@ static const tirx_node *change_operand(mutator *m, const tirx_node *node)
     tirx_pool args = copy_of(call.args);
     const tirx_node **operand = &args.items[below(m, args.count)];
     if (is_integer(*operand)) {
-        *operand = below(m, 3) ? nudge(m, *operand) : with(m, TIRX_BITWISE_XOR, *operand, 1);
+        *operand = below(m, 3)
+                       ? nudge(m, *operand)
+                       : tirx_arith(m->b, TIRX_BITWISE_XOR, *operand, tirx_make_int(m->b, tirx_dtype_of(*operand), 1));
         call.args.items = args.items;
         made = *operand ? tirx_make_evaluate(m->b, tirx_remake(m->b, value, &call)) : NULL;
     }

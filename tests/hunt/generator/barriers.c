@@ -108,3 +108,41 @@ bool write_group_exchange(writer *w)
         say_needed(w, meet);
     return true;
 }
+
+/* Any lane may be the elected one, and no other. */
+bool write_election(writer *w)
+{
+    if (!has_whole_warps(w))
+        return false;
+    const char *cells = new_name(w, "E");
+    declare(w, "%s = T.alloc_shared((%d,), T.int32)", cells, w->threads / WARP);
+    scope outer = enter(w, BY_THREAD, "if %sT.cuda.elect_sync():", slips(w, 1) ? "not " : "");
+    const char *guard = slips(w, 2) ? spell(w, "if t %% 32 != %d: ", PICK(w, 0, 1, 31)) : "";
+    say(w, "%s%s[t // %d] = acc + t", guard, cells, WARP << slips(w, 2));
+    leave(w, outer);
+    say_needed(w, "T.cuda.warp_sync()");
+    say(w, "acc += %s[t // 32]", cells);
+    if (w->scope.loops)
+        say_needed(w, "T.cuda.warp_sync()");
+    return true;
+}
+
+/* Blocks read what others of their cluster, or of the grid, have written. */
+bool write_grid_exchange(writer *w)
+{
+    if (w->blocks < 2 || w->scope.indent > 0 || w->has_returned || *w->launch_options)
+        return false;
+    bool by_clusters = w->blocks % 2 == 0 && one_in(w, 2), repeats = one_in(w, 2);
+    const char *cells = new_name(w, "Y"), *meet = by_clusters ? "T.cuda.cluster_sync()" : "T.cuda.grid_sync()";
+    w->launch_options = by_clusters ? ", cluster=2" : ", cooperative=True";
+    add_parameter(w, cells, spell(w, "%d, %d", w->blocks, w->threads));
+    loop_entry entry = enter_loop(w, BY_BLOCK, spell(w, "for %s in range(%s):", new_name(w, "i"), repeats ? "m" : "1"));
+    say(w, "%s[b, %s] = acc + t", cells, any_permutation(w));
+    say_needed(w, slips(w, 2) ? "T.cuda.cta_sync()" : meet);
+    const char *other = by_clusters && !slips(w, 2) ? "b ^ 1" : any_index(w, BY_THREAD, w->blocks).text;
+    say(w, "acc += %s[%s, %s]", cells, other, any_index(w, BY_THREAD, w->threads).text);
+    if (repeats)
+        say_needed(w, meet);
+    leave_loop(w, entry);
+    return true;
+}

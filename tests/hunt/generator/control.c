@@ -126,8 +126,9 @@ bool write_while(writer *w)
 
 static bool write_return(writer *w)
 {
-    if (w->scope.indent > 0)
+    if (w->scope.indent > 0 && !slips(w, 1))
         return false;
+    w->has_returned = true;
     spread control = any_spread(w);
     say(w, "if not (%s): return 0", usual_condition(w, allowed(w, control)));
     w->scope.control = control;
@@ -136,7 +137,7 @@ static bool write_return(writer *w)
 
 bool write_jump(writer *w)
 {
-    if (!w->scope.loops)
+    if (!w->scope.loops || one_in(w, 8))
         return one_in(w, 3) && write_return(w);
     loop *around = &w->loops[w->scope.loops - 1];
     if (!around->allows_break || w->scope.control > around->spread)

@@ -19,7 +19,8 @@ static const struct {
     {write_collective, 7, 1}, {write_warp_exchange, 3, 1}, {write_group_exchange, 3, 1}, {write_branch, 8, 2},
     {write_for, 12, 2},       {write_while, 6, 2},         {write_output_loop, 8, 2},    {write_local_array, 2, 2},
     {write_tree, 3, 3},       {write_ping_pong, 2, 3},     {write_staged_copies, 3, 5},  {write_bulk_stores, 1, 6},
-    {write_ring, 10, 7},
+    {write_ring, 10, 7},      {write_induction, 4, 2},     {write_cursor, 2, 2},         {write_queue, 2, 2},
+    {write_election, 2, 2},   {write_grid_exchange, 6, 3}, {write_pointer_load, 2, 1},
 };
 
 static bool try_statement(writer *w)
@@ -50,19 +51,21 @@ void write_statements(writer *w, int most)
 static const char *begin_launch(writer *w)
 {
     w->threads = PICK(w, 4, 8, 8, 32, 32, 32, 48, 64, 64, 64, 64, 96, 128);
-    w->grid = PICK_TEXT(w, "1", "1", "1", "2", "3", "m", spell(w, "T.ceildiv(n, %d)", w->threads));
+    w->barrier_ids = !slips(w, 1); /* 1 is for the whole block. */
+    w->grid = PICK_TEXT(w, "1", "1", "1", "2", "3", "4", "m", spell(w, "T.ceildiv(n, %d)", w->threads));
     bool is_flat = !one_in(w, 8);
     declare(w, "b = T.cuda.block_idx(\"x\")");
     declare(w, "t = %sT.cuda.thread_idx(\"x\")", is_flat ? "" : "T.cuda.thread_idx(\"y\") * 4 + ");
     declare(w, "acc: T.int32 = 0");
-    int blocks = (int)strtol(w->grid, NULL, 10);
+    w->launch_options = "";
+    w->blocks = (int)strtol(w->grid, NULL, 10);
     remember(w, (number){"k", -MAX_SIZE, MAX_SIZE, .spread = BY_BLOCK});
     if (one_in(w, 3)) {
         add_precondition(w, "-2 <= k <= 6");
         w->numbers.items[0] = (number){"k", -2, 6 - slips(w, 1), .spread = BY_BLOCK};
     }
     remember(w, (number){"m", 0, MAX_SIZE, .spread = BY_BLOCK});
-    remember(w, (number){"b", 0, blocks ? blocks - 1 : MAX_SIZE / w->threads - 1, BY_BLOCK,
+    remember(w, (number){"b", 0, w->blocks ? w->blocks - 1 : MAX_SIZE / w->threads - 1, BY_BLOCK,
                          .below = strcmp(w->grid, "m") ? 0 : 'm'});
     remember(w, (number){"n", 0, MAX_SIZE, .spread = BY_BLOCK});
     if (w->threads > WARP)
@@ -87,9 +90,9 @@ static const char *write_kernel(writer *w)
                                "from tvm_tirx.script import tirx as T\n\n"
                                "m = T.dynamic(\"m\")\nn = T.dynamic(\"n\")\n\n\n"
                                "@T.function\ndef kernel(\n%s    k: T.int32,\n):\n%s"
-                               "    T.device_entry(launch=T.cuda.LaunchConfig(grid=%s, block=%s))\n%s%s",
+                               "    T.device_entry(launch=T.cuda.LaunchConfig(grid=%s, block=%s%s))\n%s%s",
                                w->parameters.data, tirx_text_string(&w->preconditions), w->grid, block,
-                               w->declarations.data, w->body.data);
+                               w->launch_options, w->declarations.data, w->body.data);
     free(w->parameters.data);
     free(w->preconditions.data);
     free(w->declarations.data);

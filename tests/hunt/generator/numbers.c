@@ -96,7 +96,7 @@ static number with_bits(writer *w, number a)
 {
     int c = PICK(w, 1, 3, 5, 6, 7, 12, 15, 16, 24, 31), shift = 1 + roll(w, 3);
     int64_t ones = all_ones(greatest(greatest(a.high, -a.low), c)), low = a.low < 0 ? -ones - 1 : 0;
-    switch (roll(w, 11)) {
+    switch (roll(w, 14)) {
     case 0:
     case 1:
         return ranged(spell(w, "(%s & %d)", a.text, c), 0, c, a.spread);
@@ -117,6 +117,12 @@ static number with_bits(writer *w, number a)
     case 9:
         return ranged(spell(w, "T.int32((T.Cast(\"uint32\", %s) - T.uint32(%d)) >> T.uint32(27))", a.text, c), 0, 31,
                       a.spread);
+    case 10:
+        return ranged(spell(w, "T.int32(T.int64(%s) * T.int64(%d) %% T.int64(37))", a.text, c), 0, 36, a.spread);
+    case 11:
+        return ranged(spell(w, "T.truncdiv(%s, %d)", a.text, c), a.low / c, a.high / c, a.spread);
+    case 12:
+        return ranged(spell(w, "T.int32(T.clz(T.Cast(\"uint32\", %s)))", a.text), 0, 32, a.spread);
     default:
         return ranged(spell(w, "T.int32(T.popcount(T.Cast(\"uint32\", %s)))", a.text), 0, 32, a.spread);
     }
@@ -256,6 +262,10 @@ static const char *comparison(writer *w, spread most)
 {
     number a = any_number(w, most, roll(w, 2));
     const char *relation = PICK_TEXT(w, "<", "<", "<=", ">", ">=", "==", "!=");
+    if (one_in(w, 12))
+        return spell(w, "T.Cast(\"uint32\", %s) %s T.uint32(%d)", a.text, relation, PICK(w, 1, 4, 32));
+    if (one_in(w, 16))
+        return spell(w, "T.float32(%s) %s T.float32(%s)", a.text, relation, PICK_TEXT(w, "0.0", "1.5", "4.0"));
     if (one_in(w, 5))
         return spell(w, "%s %% %d == 0", a.text, PICK(w, 2, 2, 3, 4));
     return spell(w, "%s %s %s", a.text, relation, one_in(w, 4) ? in_scope(w, most, 0).text : value_of(w, a));

@@ -40,6 +40,22 @@ bool write_input_load(writer *w)
     return true;
 }
 
+/* The extent behind the pointer is stated, or else left for the proof to find. */
+bool write_pointer_load(writer *w)
+{
+    const char *pointer = new_name(w, "p"), *view = new_name(w, "V");
+    number at = any_position(w, BY_THREAD, 'n');
+    int start = PICK(w, 0, 1, 4), count = at.text ? 0 : PICK(w, 4, w->threads);
+    const char *extent = at.text ? "n" : spell(w, "%d", count);
+    tirx_text_printf(&w->parameters, "    %s: T.Ptr(T.int32),\n", pointer);
+    if (one_in(w, 2))
+        add_precondition(w, spell(w, "extent(%s) >= %s + %d", pointer, extent, start - slips(w, 2)));
+    say(w, "%s = T.decl_tensor(T.ptr_byte_offset(%s, %d), ty_args=[T.Tensor((%s,), T.int32, align=4)])", view, pointer,
+        4 * start + (slips(w, 2) ? PICK(w, -4, 2) : 0), extent);
+    say(w, "acc += %s[%s]", view, at.text ? at.text : any_index(w, BY_THREAD, count).text);
+    return true;
+}
+
 static const char *new_output(writer *w, const char *shape)
 {
     const char *name = new_name(w, "Y");

@@ -59,7 +59,9 @@ typedef struct {
     uint64_t dice;
     size_t slip_sites, slips[MAX_SLIPS];
     int threads, names, budget, barrier_ids;
-    const char *grid;
+    const char *grid, *launch_options;
+    int blocks;                /* 0 unless `grid` is a constant. */
+    bool has_returned;         /* Some blocks may have. */
     const char *split_barrier; /* An mbarrier that all threads can meet at, or NULL. */
     const char *last_output;
     tirx_text parameters, preconditions, declarations, body;
@@ -128,9 +130,12 @@ void write_statements(writer *w, int most);
 bool write_branch(writer *w), write_for(writer *w), write_while(writer *w), write_jump(writer *w);
 bool write_binding(writer *w), write_scalar(writer *w), write_assignment(writer *w), write_assertion(writer *w);
 
+/* counting.c */
+bool write_induction(writer *w), write_cursor(writer *w), write_queue(writer *w);
+
 /* tensors.c */
 bool write_input_load(writer *w), write_output_loop(writer *w), write_global_atomic(writer *w);
-bool write_local_array(writer *w);
+bool write_local_array(writer *w), write_pointer_load(writer *w);
 
 /* buffers.c */
 void declare_buffers(writer *w, size_t count);
@@ -141,6 +146,7 @@ bool write_tree(writer *w), write_warp_exchange(writer *w), write_ping_pong(writ
 /* barriers.c */
 void declare_split_barrier(writer *w);
 bool write_barrier(writer *w), write_collective(writer *w), write_group_exchange(writer *w);
+bool write_election(writer *w), write_grid_exchange(writer *w);
 
 /* copies.c and rings.c */
 bool write_staged_copies(writer *w), write_bulk_stores(writer *w), write_ring(writer *w);
