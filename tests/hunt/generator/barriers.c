@@ -116,7 +116,7 @@ bool write_election(writer *w)
         return false;
     const char *cells = new_name(w, "E");
     declare(w, "%s = T.alloc_shared((%d,), T.int32)", cells, w->threads / WARP);
-    scope outer = enter(w, BY_THREAD, "if %sT.cuda.elect_sync():", slips(w, 1) ? "not " : "");
+    scope outer = enter(w, BY_THREAD, "if T.cuda.elect_sync()%s:", slips(w, 1) ? " == 0" : "");
     const char *guard = slips(w, 2) ? spell(w, "if t %% 32 != %d: ", PICK(w, 0, 1, 31)) : "";
     say(w, "%s%s[t // %d] = acc + t", guard, cells, WARP << slips(w, 2));
     leave(w, outer);

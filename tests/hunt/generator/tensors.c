@@ -50,8 +50,9 @@ bool write_pointer_load(writer *w)
     tirx_text_printf(&w->parameters, "    %s: T.Ptr(T.int32),\n", pointer);
     if (one_in(w, 2))
         add_precondition(w, spell(w, "extent(%s) >= %s + %d", pointer, extent, start - slips(w, 2)));
-    say(w, "%s = T.decl_tensor(T.ptr_byte_offset(%s, %d), ty_args=[T.Tensor((%s,), T.int32, align=4)])", view, pointer,
-        4 * start + (slips(w, 2) ? PICK(w, -4, 2) : 0), extent);
+    say(w,
+        "%s = T.decl_tensor(T.ptr_byte_offset(%s, %d, ty=T.Ptr(T.int32)), ty_args=[T.Tensor((%s,), T.int32, align=4)])",
+        view, pointer, 4 * start + (slips(w, 2) ? PICK(w, -4, 2) : 0), extent);
     say(w, "acc += %s[%s]", view, at.text ? at.text : any_index(w, BY_THREAD, count).text);
     return true;
 }
