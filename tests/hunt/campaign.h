@@ -17,7 +17,5 @@ typedef struct {
 
 /* Leaves out the seeds that the log has already. False if it could not go on, which it has said. */
 bool run_campaign(const campaign *plan);
-/* Shrinks the case of `seed` while its result and rule stay, whatever they are, and saves it in the folder. */
-bool shrink_and_save(const campaign *plan, uint64_t seed);
 
 #endif

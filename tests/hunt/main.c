@@ -1,6 +1,7 @@
 /* The hunt for wrong verdicts, which docs/testing.md describes. */
 #include "campaign.h"
 #include "planted.h"
+#include "save.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -115,7 +116,7 @@ static int act(const settings *chosen, tirx_arena *arena)
         return BAD_USAGE;
     }
     if (chosen->action == SHRINK)
-        return shrink_and_save(&plan, plan.first_seed) ? EXIT_SUCCESS : BAD_USAGE;
+        return shrink_and_save(plan.originals, plan.first_seed, plan.limits, plan.folder) ? EXIT_SUCCESS : BAD_USAGE;
     plan.log_path = tirx_arena_printf(arena, "%s/log.tsv", plan.folder);
     bool is_whole = run_campaign(&plan);
     records all = {0};

@@ -4,7 +4,8 @@ foreach function : ['pv_is_fenced', 'pv_model_build', 'pv_replay', 'sym_bitxor']
 endforeach
 executable(
   'hunt',
-  files('campaign.c', 'cases.c', 'judge.c', 'log.c', 'main.c', 'mutants.c', 'planted.c', 'runs.c', 'shrink.c', 'subject.c'),
+  files('campaign.c', 'cases.c', 'judge.c', 'log.c', 'main.c', 'mutants.c', 'planted.c', 'runs.c'),
+  files('save.c', 'shrink.c', 'subject.c', 'trial.c'),
   files(
     'generator/barriers.c',
     'generator/buffers.c',

@@ -79,6 +79,8 @@ static void draw_scalars(const tirx_function *function, const tirx_input *given,
         int64_t value = draw_size(dice, i == large || i == also_large, is_huge);
         if (dtype.code == TIRX_INT && is_parameter(function, vars.items[i]) && dice_below(dice, 4) == 0)
             value = -value;
+        if (is_huge && i == large && is_parameter(function, vars.items[i]) && dice_below(dice, 2))
+            value = value < 0 ? INT32_MIN : INT32_MAX;
         TIRX_EACH (k, given->scalars)
             if (given->scalars.items[k].var == vars.items[i] && (draw == 0 || dice_below(dice, 4) == 0))
                 value = given->scalars.items[k].value;

@@ -167,21 +167,45 @@ bool write_store(writer *w)
     return true;
 }
 
-bool write_load(writer *w)
+static bool load(writer *w, buffer *b)
 {
-    buffer *b = filled_buffer(w);
     int map = roll(w, OWNER_MAPS);
     bool is_own = one_in(w, 4);
-    if (!b || !claim(w, b, is_own ? USE_BY_OWNER << map : USE_READ))
+    if (!claim(w, b, is_own ? USE_BY_OWNER << map : USE_READ))
         return false;
     number at = is_own ? (number){any_own_slot(w, b, map), .spread = BY_THREAD}
                        : any_index(w, PICK(w, BY_BLOCK, BY_THREAD, BY_THREAD), size_of(w, b));
-    const char *load = element(w, b, at.text);
+    const char *value = element(w, b, at.text);
     if (b->bytes && one_in(w, 2))
-        load = spell(w, "T.int32(%s[(%s) * 4 + %d])", b->bytes, at.text, 3 + slips(w, 2));
+        value = spell(w, "T.int32(%s[(%s) * 4 + %d])", b->bytes, at.text, 3 + slips(w, 2));
     else if (b->limit)
-        load = bind(w, (number){load, 0, b->limit - 1, .spread = at.spread}).text;
-    say(w, "acc += %s", load);
+        value = bind(w, (number){value, 0, b->limit - 1, .spread = at.spread}).text;
+    say(w, "acc += %s", value);
+    return true;
+}
+
+bool write_load(writer *w)
+{
+    buffer *b = filled_buffer(w);
+    return b && load(w, b);
+}
+
+/* The commonest loop of all: each iteration fills a buffer and reads it, so only its end parts it from the next. */
+bool write_tile_loop(writer *w)
+{
+    buffer *b = any_buffer(w);
+    if (!b || w->scope.control != BY_BLOCK)
+        return false;
+    if (w->recent.uses[b - w->buffers])
+        write_barrier(w);
+    loop_entry entry = enter_any_for(w, BY_BLOCK);
+    fill(w, b);
+    if (one_in(w, 2))
+        write_statements(w, 2);
+    load(w, b);
+    if (one_in(w, 3))
+        write_statements(w, 1);
+    leave_loop(w, entry);
     return true;
 }
 

@@ -36,13 +36,6 @@ bool write_branch(writer *w)
     return true;
 }
 
-static void write_loop_body(writer *w, bool allows_continue)
-{
-    w->loops[w->scope.loops - 1].allows_break = true;
-    w->loops[w->scope.loops - 1].allows_continue = allows_continue;
-    write_statements(w, 4);
-}
-
 /* The range of a `for` over part of a size. */
 static const char *range_below(writer *w, spread control, number *counter)
 {
@@ -58,9 +51,8 @@ static const char *range_below(writer *w, spread control, number *counter)
     return spell(w, "T.serial(%s, %s, step=%d)", start.text, end, PICK(w, 1, 2, 3, 8, 32));
 }
 
-bool write_for(writer *w)
+loop_entry enter_any_for(writer *w, spread control)
 {
-    spread control = any_spread(w);
     number counter = {new_name(w, "i"), 0, PICK(w, 1, 2, 3, 4, 8), .spread = control};
     int form = roll(w, 5);
     const char *range = NULL;
@@ -72,7 +64,14 @@ bool write_for(writer *w)
         range = range_below(w, control, &counter);
     loop_entry entry = enter_loop(w, control, spell(w, "for %s in %s:", counter.text, range));
     remember(w, counter);
-    write_loop_body(w, true);
+    w->loops[entry.scope.loops].allows_break = w->loops[entry.scope.loops].allows_continue = true;
+    return entry;
+}
+
+bool write_for(writer *w)
+{
+    loop_entry entry = enter_any_for(w, any_spread(w));
+    write_statements(w, 4);
     leave_loop(w, entry);
     return true;
 }
@@ -117,7 +116,8 @@ bool write_while(writer *w)
     if (steps_early)
         say(w, "%s %s", counter.text, steps.step);
     remember(w, counter);
-    write_loop_body(w, false);
+    w->loops[entry.scope.loops].allows_break = true;
+    write_statements(w, 4);
     if (!steps_early)
         say(w, "%s %s", counter.text, steps.step);
     leave_loop(w, entry);

@@ -19,8 +19,8 @@ static const struct {
     {write_collective, 7, 1}, {write_warp_exchange, 3, 1}, {write_group_exchange, 3, 1}, {write_branch, 8, 2},
     {write_for, 12, 2},       {write_while, 6, 2},         {write_output_loop, 8, 2},    {write_local_array, 2, 2},
     {write_tree, 3, 3},       {write_ping_pong, 2, 3},     {write_staged_copies, 3, 5},  {write_bulk_stores, 1, 6},
-    {write_ring, 10, 7},      {write_induction, 4, 2},     {write_cursor, 2, 2},         {write_queue, 2, 2},
-    {write_election, 2, 2},   {write_grid_exchange, 6, 3}, {write_pointer_load, 2, 1},
+    {write_ring, 10, 7},      {write_tile_loop, 12, 3},    {write_induction, 4, 2},      {write_cursor, 2, 2},
+    {write_queue, 2, 2},      {write_election, 2, 2},      {write_grid_exchange, 6, 3},  {write_pointer_load, 2, 1},
 };
 
 static bool try_statement(writer *w)

@@ -124,9 +124,11 @@ loop_entry enter_loop(writer *w, spread control, const char *header)
 void leave_loop(writer *w, loop_entry entry)
 {
     const loop *ended = &w->loops[entry.scope.loops];
+    bool conflicts = false;
     for (int i = 0; i < MAX_BUFFERS; i++)
-        if (uses_conflict(w->recent.uses[i], ended->at_start.uses[i]))
-            write_barrier(w);
+        conflicts |= uses_conflict(w->recent.uses[i], ended->at_start.uses[i]);
+    if (conflicts && !slips(w, 8))
+        write_barrier(w);
     merge_recent(&w->recent, &ended->at_jumps);
     merge_recent(&w->recent, &entry.recent);
     w->recent.loops_begun &= ~(1U << entry.scope.loops);

@@ -127,6 +127,7 @@ const char *any_permutation(writer *w);
 void write_statements(writer *w, int most);
 
 /* control.c */
+loop_entry enter_any_for(writer *w, spread control);
 bool write_branch(writer *w), write_for(writer *w), write_while(writer *w), write_jump(writer *w);
 bool write_binding(writer *w), write_scalar(writer *w), write_assignment(writer *w), write_assertion(writer *w);
 
@@ -141,7 +142,7 @@ bool write_local_array(writer *w), write_pointer_load(writer *w);
 void declare_buffers(writer *w, size_t count);
 bool uses_conflict(unsigned a, unsigned b);
 bool write_fill(writer *w), write_store(writer *w), write_load(writer *w), write_atomic(writer *w);
-bool write_tree(writer *w), write_warp_exchange(writer *w), write_ping_pong(writer *w);
+bool write_tree(writer *w), write_warp_exchange(writer *w), write_ping_pong(writer *w), write_tile_loop(writer *w);
 
 /* barriers.c */
 void declare_split_barrier(writer *w);
