@@ -32,7 +32,7 @@ bool write_barrier(writer *w)
     } else if (form == 2) {
         const char *vote = PICK_TEXT(w, "or", "and");
         const char *call = spell(w, "T.cuda.syncthreads_%s(%s)", vote, any_condition(w, BY_THREAD));
-        bind(w, (number){spell(w, "T.int32(%s != 0)", call), 0, 1, .spread = BY_BLOCK});
+        bind_name(w, (number){spell(w, "T.int32(%s != 0)", call), 0, 1, .spread = BY_BLOCK});
     } else {
         say_needed(w, "T.cuda.cta_sync()");
     }
@@ -85,7 +85,7 @@ bool write_collective(writer *w)
     else if (form == 1)
         say(w, "acc = T.cuda.warp_sum(acc)");
     else
-        say(w, "acc += %s", bind(w, form < 6 ? shuffled(w, mask) : voted(w, mask)).text);
+        say(w, "acc += %s", bind_name(w, form < 6 ? shuffled(w, mask) : voted(w, mask)).text);
     return true;
 }
 

@@ -179,7 +179,7 @@ static bool load(writer *w, buffer *b)
     if (b->bytes && one_in(w, 2))
         value = spell(w, "T.int32(%s[(%s) * 4 + %d])", b->bytes, at.text, 3 + slips(w, 2));
     else if (b->limit)
-        value = bind(w, (number){value, 0, b->limit - 1, .spread = at.spread}).text;
+        value = bind_name(w, (number){value, 0, b->limit - 1, .spread = at.spread}).text;
     say(w, "acc += %s", value);
     return true;
 }

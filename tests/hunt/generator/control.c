@@ -152,7 +152,7 @@ bool write_jump(writer *w)
 
 bool write_binding(writer *w)
 {
-    bind(w, any_number(w, any_spread(w), 2));
+    bind_name(w, any_number(w, any_spread(w), 2));
     return true;
 }
 

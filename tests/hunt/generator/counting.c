@@ -36,7 +36,7 @@ bool write_induction(writer *w)
     c.start = PICK(w, 0, 0, 1, 5, 250);
     c.step = strcmp(c.dtype, "int32") == 0 ? 1 : PICK(w, 1, 2, 3, 64);
     const char *i = new_name(w, "i"), *size = PICK_TEXT(w, "n", "m");
-    number first = one_in(w, 2) ? constant(w, 0) : bind(w, any_index(w, PICK(w, BY_BLOCK, BY_THREAD), 4));
+    number first = one_in(w, 2) ? constant(w, 0) : bind_name(w, any_index(w, PICK(w, BY_BLOCK, BY_THREAD), 4));
     int stride = PICK(w, 1, 1, 2, 3);
     say(w, "%1$s: T.%2$s = T.%2$s(%3$d)", c.name, c.dtype, c.start);
     loop_entry entry =

@@ -42,7 +42,7 @@ void remember(writer *w, number value)
     TIRX_ARENA_PUSH(w->arena, w->numbers, value);
 }
 
-number bind(writer *w, number value)
+number bind_name(writer *w, number value)
 {
     const char *name = new_name(w, "v");
     say(w, "%s = %s", name, value.text);

@@ -35,7 +35,7 @@ bool write_input_load(writer *w)
     if (guard)
         load = slips(w, 1) ? spell(w, "T.Select(%s, %s, 0)", guard, load) : spell(w, "(%s if %s else 0)", load, guard);
     if (one_in(w, 2))
-        load = bind(w, (number){load, INT32_MIN, INT32_MAX, .spread = most}).text;
+        load = bind_name(w, (number){load, INT32_MIN, INT32_MAX, .spread = most}).text;
     say(w, "acc += %s", load);
     return true;
 }
@@ -192,9 +192,9 @@ static void over_flattened(writer *w)
 {
     const char *i = new_name(w, "e");
     loop_entry entry = enter_grid_loop(w, i, "m * n", BY_THREAD);
-    number row =
-        bind(w, (number){spell(w, "%s // %c", i, slips(w, 2) ? 'm' : 'n'), 0, MAX_SIZE - 1, BY_THREAD, .below = 'm'});
-    number column = bind(w, (number){spell(w, "%s %% n", i), 0, MAX_SIZE - 1, BY_THREAD, .below = 'n'});
+    number row = bind_name(
+        w, (number){spell(w, "%s // %c", i, slips(w, 2) ? 'm' : 'n'), 0, MAX_SIZE - 1, BY_THREAD, .below = 'm'});
+    number column = bind_name(w, (number){spell(w, "%s %% n", i), 0, MAX_SIZE - 1, BY_THREAD, .below = 'n'});
     store_in_matrix(w, row.text, column.text);
     leave_loop(w, entry);
 }
@@ -234,7 +234,7 @@ bool write_global_atomic(writer *w)
     const char *call = one_in(w, 4) ? spell(w, "T.cuda.atomic_cas(%s.ptr_to([%s]), 0, t)", name, index)
                                     : spell(w, "T.cuda.atomic_add(%s.ptr_to([%s]), 1)", name, index);
     if (one_in(w, 3))
-        bind(w, (number){call, INT32_MIN, INT32_MAX, .spread = BY_THREAD});
+        bind_name(w, (number){call, INT32_MIN, INT32_MAX, .spread = BY_THREAD});
     else
         say(w, "%s", call);
     return true;
@@ -245,7 +245,7 @@ bool write_local_array(writer *w)
 {
     const char *array = new_name(w, "L"), *i = new_name(w, "i");
     int size = PICK(w, 2, 3, 4, 8, 40);
-    number count = one_in(w, 2) ? constant(w, size) : bind(w, any_index(w, BY_THREAD, size + 1));
+    number count = one_in(w, 2) ? constant(w, size) : bind_name(w, any_index(w, BY_THREAD, size + 1));
     say(w, "%s = T.alloc_local((%d,), T.int32)", array, size);
     say(w, "for %2$s in range(%3$d, %4$s): %1$s[%2$s] = acc + %2$s", array, i, slips(w, 2), count.text);
     if (one_in(w, 2))

@@ -109,7 +109,7 @@ bool has_whole_warps(const writer *w);
 number constant(writer *w, int64_t value);
 void remember(writer *w, number value);
 /* Binds `value` to a new name, which is remembered and returned. */
-number bind(writer *w, number value);
+number bind_name(writer *w, number value);
 number any_number(writer *w, spread most, int depth);
 /* `value` brought into [0, count), and mostly so that it can reach the end. */
 number fit(writer *w, number value, int64_t count);
