@@ -14,10 +14,17 @@ PRECONDITIONS = Path(__file__).with_name("library_preconditions")
 MAX_BYTES = 32 << 20  # Racecheck can need 50 times as much, even for a few blocks.
 
 
+def parts_of(kernel: str) -> tuple[str, int, str]:
+    """It is NAME, then `[2]` for the third of its functions, then `:CONFIGURATION` for another than the first."""
+    function, _, configuration = kernel.partition(":")
+    name, _, position = function.removesuffix("]").partition("[")
+    return name, int(position or 0), configuration
+
+
 def our_verdict(kernel: str, verifier: Path) -> dict[str, Any]:
-    """On its first function, for all sizes, as library_verdicts.py gives it. `kernel` is NAME[:CONFIGURATION]."""
-    name, _, configuration = kernel.partition(":")
-    launch = library_verdicts.build(name, configuration or 0, as_launched=False)[0]
+    """For all sizes, as library_verdicts.py gives it."""
+    name, position, configuration = parts_of(kernel)
+    launch = library_verdicts.build(name, configuration or 0, as_launched=False)[position]
     label = configuration or library_kernels.labels(name)[0]
     stated = library_kernels.preconditions_file(PRECONDITIONS, name, label)
     verify = importlib.import_module("tirx_verify").verify
@@ -38,7 +45,7 @@ def array_of(tensor: Any, parameter: Any) -> Any:
 
 
 def load(kernel: str, tensor_map: Callable[..., Any]) -> tuple[Any, dict[str, Any]]:
-    name, _, configuration = kernel.partition(":")
+    name, position, configuration = parts_of(kernel)
     maps = {}
 
     def encode(place: ctypes.c_void_p, dtype: str, rank: int, data: ctypes.c_void_p, *fields: int) -> None:
@@ -49,7 +56,7 @@ def load(kernel: str, tensor_map: Callable[..., Any]) -> tuple[Any, dict[str, An
         swizzle = fields[-3]
         maps[place.value] = tensor_map(base, shape, strides, box, 16 << swizzle if swizzle else 0, dtype)
 
-    function, arguments = library_launches.first_call(name, configuration or 0, "cpu", encode)
+    function, arguments = library_launches.intercept(name, configuration or 0, "cpu", encode, position)
     size = sum(library_launches.span_bytes(each) for each in arguments if hasattr(each, "data_ptr"))
     if size > MAX_BYTES:
         raise MemoryError(f"its input has {size >> 20} MiB; choose a smaller configuration")

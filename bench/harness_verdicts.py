@@ -99,7 +99,9 @@ def corpus_row(harness: Harness, folder: Path, kernel: dict[str, Any]) -> Row:
 
 
 def kinds_in(row: Row) -> set[str]:
-    return {kind for checker in CHECKERS for kind in row.get(checker, {}).get("findings", {})}
+    """The harness gives a failed assertion the kind of its own limits."""
+    findings = (each for checker in CHECKERS for each in row.get(checker, {}).get("findings", {}).items())
+    return {"error assertion" if "assertion condition failed" in message else kind for kind, message in findings}
 
 
 def outcome_of(row: Row) -> str:
@@ -128,7 +130,12 @@ def outcome_of(row: Row) -> str:
 
 
 def describe(name: str, row: Row) -> str:
-    theirs = row.get("untranslated") or row.get("refused") or ", ".join(sorted(kinds_in(row))) or "clean"
+    theirs = (
+        row.get("untranslated")
+        or row.get("refused")
+        or ", ".join(sorted(kinds_in(row) - {PARTIAL_LAUNCH}))
+        or "nothing"
+    )
     ours = " ".join([row.get("ours", "?"), *row.get("rules", [])])
     return f"{outcome_of(row)}: {name} [{row.get('input', '')}]: {ours} | {' '.join(theirs.split())}"
 

@@ -6,7 +6,9 @@ stopped at its first launch.
 
 import contextlib
 import ctypes
+import functools
 import importlib
+import itertools
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -52,15 +54,19 @@ def _describe(function: Any, arguments: tuple[Any, ...]) -> Launch:
     return launch
 
 
-def _compile(module: Any, **_: Any) -> Callable[..., None]:
-    def launch(*arguments: Any) -> None:
-        raise _Launched(module["main"], arguments)
+def _compiler(position: int) -> Callable[..., Any]:
+    """Its functions do nothing, until the launch at `position` stops the test."""
+    launches = itertools.count()
 
-    return launch
+    def launch(module: Any, *arguments: Any) -> None:
+        if next(launches) == position:
+            raise _Launched(module["main"], arguments)
+
+    return lambda module, **_: functools.partial(launch, module)
 
 
 @contextlib.contextmanager
-def _without_a_gpu(device: str, encode_map: Callable[..., None]) -> Iterator[None]:
+def _without_a_gpu(device: str, encode_map: Callable[..., None], position: int) -> Iterator[None]:
     torch = importlib.import_module("torch")
     generator = torch.Generator
 
@@ -86,7 +92,7 @@ def _without_a_gpu(device: str, encode_map: Callable[..., None]) -> Iterator[Non
                 get_device_capability=lambda device=None: (10, 0),
                 synchronize=lambda device=None: None,
             ),
-            mock.patch("tvm.compile", _compile),
+            mock.patch("tvm.compile", _compiler(position)),
             mock.patch("tvm.get_global_func", return_value=encode_map),
             mock.patch("tirx_kernels.runner.cuda_target", lambda arch=None: contextlib.nullcontext()),
         ):
@@ -96,14 +102,18 @@ def _without_a_gpu(device: str, encode_map: Callable[..., None]) -> Iterator[Non
             del sys.modules[name]
 
 
-def first_call(
-    name: str, configuration: int | str, device: str = "meta", encode_map: Callable[..., None] = lambda *_: None
+def intercept(
+    name: str,
+    configuration: int | str,
+    device: str = "meta",
+    encode_map: Callable[..., None] = lambda *_: None,
+    position: int = 0,
 ) -> tuple[Any, tuple[Any, ...]]:
-    """The function and its arguments, which hold data if `device` is "cpu". `encode_map` stands in for the driver."""
+    """A launch's function and arguments, which hold data on the "cpu". `encode_map` stands in for the driver."""
     module = library_kernels.load(name)
     config = library_kernels.settings(name, configuration)
     try:
-        with _without_a_gpu(device, encode_map):
+        with _without_a_gpu(device, encode_map, position):
             module.run_test(**config)
     except _Launched as launched:
         function, arguments = launched.args
@@ -112,4 +122,4 @@ def first_call(
 
 
 def first_launch(name: str, configuration: int | str) -> Launch:
-    return _describe(*first_call(name, configuration))
+    return _describe(*intercept(name, configuration))
