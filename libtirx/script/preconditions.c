@@ -165,6 +165,20 @@ static value eval_unary(reader *r, const tirx_py_expr *expr)
     return rd_unary(r, expr->op, widen(r, operand, int_value(-1)));
 }
 
+static value eval_conditional(reader *r, const tirx_py_expr *expr)
+{
+    value test = eval_term(r, expr->conditional.test);
+    if (test.kind != V_EXPR)
+        return failed(test) ? test : rd_eval(r, expr);
+    value a = eval_term(r, expr->conditional.body), b = failed(a) ? a : eval_term(r, expr->conditional.orelse);
+    if (failed(b))
+        return b;
+    r->at = &expr->span;
+    value x = widen(r, a, b), y = widen(r, b, a);
+    const tirx_node *chosen = operand_beside(r, x, y), *other = operand_beside(r, y, x);
+    return expr_value(tirx_choose(rd_builder(r), test.node, chosen, other));
+}
+
 static value dispatch(reader *r, const tirx_py_expr *expr)
 {
     const char *callee = callee_name(expr);
@@ -172,6 +186,8 @@ static value dispatch(reader *r, const tirx_py_expr *expr)
         return eval_chain(r, expr);
     if (expr->kind == TIRX_PY_BOOL_OP)
         return eval_joined(r, expr, expr->elements, rd_kind_of(expr->op));
+    if (expr->kind == TIRX_PY_CONDITIONAL)
+        return eval_conditional(r, expr);
     if (expr->kind == TIRX_PY_UNARY)
         return eval_unary(r, expr);
     if (rd_is_listed("min max", callee) && expr->call.arguments.args.count > 1 && !expr->call.arguments.keywords.count)

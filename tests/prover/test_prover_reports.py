@@ -151,6 +151,14 @@ def test_an_extent_with_a_choice_can_be_pasted():
     assert not any("needs" in text for text in assumptions(source, "--assume", need))
 
 
+def test_an_extent_with_a_conditional_expression_can_be_pasted():
+    source = RAW.replace("T.grid(rows, cols)", "T.grid(1, cols if rows > 3 else 5)")
+    [need] = [text.removeprefix("needs the precondition: ") for text in assumptions(source) if "needs" in text]
+    assert " if " in need
+    assert not any("needs" in text for text in assumptions(source, "--assume", need))
+    assert error(source, "--assume", "extent(p) >= (cols if rows > 3 else 4)")["witness"]["sizes"]["rows"] <= 3
+
+
 def test_a_raw_pointer_lists_an_extent_that_can_be_pasted():
     listed = assumptions(RAW)
     assert "needs the precondition: extent(p) >= rows * cols" in listed
