@@ -28,9 +28,9 @@ judgement judgement_of_failure(hunt_result result, const tirx_ctx *ctx)
 }
 
 /* Searches among the inputs that meet what the report assumed beyond the script, such as the extent behind a pointer,
- * and `condition` unless that is NULL. */
-static evidence search_within(const hunt_case *tried, const subject *kernel, const tirx_report *report,
-                              const char *condition)
+ * and `condition` unless that is NULL. `refusal` says if those cannot be read. */
+static evidence search_within(tirx_ctx *refusal, const hunt_case *tried, const subject *kernel,
+                              const tirx_report *report, const char *condition)
 {
     TIRX_VEC(const char *) assumed = {0};
     TIRX_EACH (i, report->conditions)
@@ -40,13 +40,11 @@ static evidence search_within(const hunt_case *tried, const subject *kernel, con
         TIRX_PUSH(assumed, condition);
     if (!assumed.count)
         return search_for_faults(kernel, tried->sizes, tried->seed);
-    tirx_ctx ctx = {0};
     subject narrowed;
     evidence found = {0};
-    if (subject_read(&ctx, tried->script, assumed.items, assumed.count, &narrowed))
+    if (subject_read(refusal, tried->script, assumed.items, assumed.count, &narrowed))
         found = search_for_faults(&narrowed, tried->sizes, tried->seed);
     subject_free(&narrowed);
-    tirx_ctx_clear(&ctx);
     free((void *)assumed.items);
     return found;
 }
@@ -71,7 +69,8 @@ static void check_proof(const evidence *found, const tirx_report *report, judgem
     }
 }
 
-static void check_bug(const hunt_case *tried, const subject *kernel, const tirx_report *report, judgement *made)
+static void check_bug(tirx_ctx *refusal, const hunt_case *tried, const subject *kernel, const tirx_report *report,
+                      judgement *made)
 {
     const tirx_finding *first = first_of(report, TIRX_SEVERITY_ERROR);
     conclude(made, first ? RESULT_BUG : RESULT_FALSE_ALARM, first);
@@ -82,7 +81,7 @@ static void check_bug(const hunt_case *tried, const subject *kernel, const tirx_
             finding.message = doubt;
             conclude(made, RESULT_FALSE_ALARM, &finding);
         } else if (finding.safe_when) {
-            evidence found = search_within(tried, kernel, report, finding.safe_when);
+            evidence found = search_within(refusal, tried, kernel, report, finding.safe_when);
             made->runs += found.finished;
             if (error_in(&found))
                 conclude(made, RESULT_WRONG_CONDITION, error_in(&found));
@@ -93,7 +92,7 @@ static void check_bug(const hunt_case *tried, const subject *kernel, const tirx_
 
 judgement judge(const hunt_case *tried, const subject *kernel)
 {
-    tirx_ctx ctx = {0};
+    tirx_ctx ctx = {0}, refusal = {0};
     tirx_report report = {0};
     judgement made = {0};
     evidence found = {0};
@@ -101,23 +100,28 @@ judgement judge(const hunt_case *tried, const subject *kernel)
     tirx_verify(&ctx, kernel->function, kernel->module, &(tirx_verify_options){0}, &report);
     double proving_seconds = processor_seconds() - start;
     if (ctx.status || report.verdict != TIRX_BUG)
-        found = search_within(tried, kernel, &report, NULL);
+        found = search_within(&refusal, tried, kernel, &report, NULL);
     if (ctx.status == TIRX_ERR_USAGE)
         made = judgement_of_failure(found.finished ? RESULT_FALSE_ALARM : RESULT_NO_INPUT, &ctx);
     else if (ctx.status)
         made =
             judgement_of_failure(ctx.status == TIRX_ERR_UNSUPPORTED ? RESULT_UNKNOWN_CLEAN : RESULT_UNREADABLE, &ctx);
     else if (report.verdict == TIRX_BUG)
-        check_bug(tried, kernel, &report, &made);
+        check_bug(&refusal, tried, kernel, &report, &made);
     else if (report.verdict == TIRX_PROVED)
         check_proof(&found, &report, &made);
     else
         conclude(&made, error_in(&found) ? RESULT_UNKNOWN_FAULTY : RESULT_UNKNOWN_CLEAN,
                  first_of(&report, TIRX_SEVERITY_UNKNOWN));
+    if (refusal.status) {
+        tirx_report_free(&made.grounds);
+        made = judgement_of_failure(RESULT_UNREADABLE_CONDITION, &refusal);
+    }
     made.runs += found.finished;
     made.proving_seconds = proving_seconds;
     tirx_report_free(&found.findings);
     tirx_report_free(&report);
+    tirx_ctx_clear(&refusal);
     tirx_ctx_clear(&ctx);
     return made;
 }

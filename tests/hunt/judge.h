@@ -17,9 +17,10 @@
     X(UNKNOWN_FAULTY, "unknown-faulty") /* One did. */ \
     X(OVER_LIMIT, "over-limit")         /* Of time or memory, which is `unknown` to a user. */ \
     X(WRONG_PROOF, "wrong-proof") \
-    X(WRONG_CONDITION, "wrong-condition") /* A run has a fault although "safe only when" holds. */ \
-    X(MISSED_WARNING, "missed-warning")   /* A proof lacks a warning that a run gives. */ \
-    X(FALSE_ALARM, "false-alarm")         /* A replay fails, or some input exists although none is said to. */ \
+    X(WRONG_CONDITION, "wrong-condition")           /* A run has a fault although "safe only when" holds. */ \
+    X(UNREADABLE_CONDITION, "unreadable-condition") /* One that the report prints cannot be assumed. */ \
+    X(MISSED_WARNING, "missed-warning")             /* A proof lacks a warning that a run gives. */ \
+    X(FALSE_ALARM, "false-alarm") /* A replay fails, or some input exists although none is said to. */ \
     X(CRASH, "crash")
 
 #define HUNT_ENUM(ID, name) RESULT_##ID,

@@ -64,7 +64,7 @@ void read_log(const char *path, records *found)
 
 static void print_row(const char *name, const size_t counts[SOURCE_COUNT])
 {
-    printf("%-16s %10zu %10zu %10zu\n", name, counts[GENERATED], counts[MUTANT], counts[GENERATED] + counts[MUTANT]);
+    printf("%-20s %10zu %10zu %10zu\n", name, counts[GENERATED], counts[MUTANT], counts[GENERATED] + counts[MUTANT]);
 }
 
 size_t print_counts(const records *all)
@@ -81,7 +81,7 @@ size_t print_counts(const records *all)
         seconds += each->seconds;
         proving_seconds += each->proving_seconds;
     }
-    printf("%-16s %10s %10s %10s\n", "", "generated", "mutants", "all");
+    printf("%-20s %10s %10s %10s\n", "", "generated", "mutants", "all");
     for (hunt_result result = RESULT_PROVED; result < RESULT_COUNT; result++)
         print_row(result_name(result), counts[result]);
     print_row("counted", counted);
