@@ -26,12 +26,14 @@ def prepare(name: str, folder: Path) -> None:
 
 
 def describe(name: str, log: str) -> str:
-    """The executions, and the share of the edges of the code under test that some input has reached."""
+    """The executions, and how much of the code under test some input has reached."""
     runs = re.findall(r"^#(\d+)\s", log, re.MULTILINE)
     functions = re.findall(r"COVERED_FUNC: hits: \d+ edges: (\d+)/(\d+) \S+ (\S+)", log)
     own = [row for row in functions if any(f"/{start}" in row[2] for start in TARGETS[name].sources)]
     reached, edges = (sum(int(row[column]) for row in own) for column in (0, 1))
-    return f"{int(runs[-1]) if runs else 0:,} executions, {reached:,} of {edges:,} edges"
+    entered = sum(row[0] != "0" for row in own)
+    executions = int(runs[-1]) if runs else 0
+    return f"{executions:,} executions, {entered:,} of {len(own):,} functions, {reached:,} of {edges:,} edges"
 
 
 def run(name: str, build: Path, seconds: int) -> bool:

@@ -49,7 +49,7 @@ def names_in(statement: ast.stmt) -> tuple[set[str], set[str]]:
     return {node.id for node in stored}, mentioned
 
 
-def slices(text: str) -> Iterator[str]:
+def slices(text: str, needs_kernel: bool = True) -> Iterator[str]:
     """A script for each kernel of a file, with only the statements that it needs. Small inputs run fast."""
     try:
         body = ast.parse(text).body
@@ -58,7 +58,7 @@ def slices(text: str) -> Iterator[str]:
     lines, names = text.split("\n"), [names_in(statement) for statement in body]
     starts = [min(node.lineno for node in [s, *getattr(s, "decorator_list", [])]) - 1 for s in body]
     for last, statement in enumerate(body):
-        if not getattr(statement, "decorator_list", None) and not isinstance(statement, ast.Assign):
+        if needs_kernel and not getattr(statement, "decorator_list", None) and not isinstance(statement, ast.Assign):
             continue
         kept, needed = [last], {"annotations", *names[last][1]}
         for index in reversed(range(last)):
@@ -66,7 +66,7 @@ def slices(text: str) -> Iterator[str]:
                 kept.insert(0, index)
                 needed |= names[index][1]
         script = "".join(f"{line}\n" for index in kept for line in lines[starts[index] : body[index].end_lineno])
-        if "@" in script:
+        if "@" in script or not needs_kernel:
             yield script
 
 
@@ -81,8 +81,19 @@ def python_seeds(_: Path) -> Iterator[str]:
     yield from (f"# coding: {name}\nx = 'é'\n" for name in ("latin-1", "utf-8", "cp1252", "shift_jis", "utf-7"))
 
 
+def host_code() -> Iterator[str]:
+    """Plain Python, which the reader evaluates before it comes to any kernel."""
+    for text in texts("tests/script/kernels/constants.py"):
+        yield from slices(text, needs_kernel=False)
+        imports = "".join(re.findall(r"^(?:from|import) (?!tvm).*\n", text, re.MULTILINE))
+        yield from (f"{imports}x = {row}\n" for row in re.findall(r"^    (\[.*\]),$", text, re.MULTILINE))
+    for text in strings_in("tests/script/test_script_host.py"):
+        yield f"import torch\nK = 1\nL = [1]\nD = {{'k': 1}}\n{text}\n@T.function\ndef f():\n    T.evaluate(K + L[0])\n"
+
+
 def script_seeds(_: Path) -> Iterator[str]:
     yield from kernels(*KERNELS)
+    yield from (HEAD + text for text in host_code())
     for text in strings_in("tests/script/test_*.py", "tests/print/test_*.py", "tests/ptx/test_*.py"):
         if "T." in text or " = " in text:
             body = "".join(f"    {line}\n" for line in text.split("\n"))
@@ -177,6 +188,12 @@ def dictionary(name: str, samples: set[bytes]) -> str:
     """In libFuzzer's format. It also has the words of the seeds that several of them share."""
     sources = "".join(texts(*(f"{start}*.[ch]" for start in TARGETS[name].sources)))
     words = set(re.findall(r'"([A-Za-z_@][\w.:-]{0,40})"', sources))
+    words |= {
+        word
+        for listed in re.findall(r'"(\w+(?: \w+)+) ?"', sources, re.ASCII)
+        for word in listed.split()
+        if len(word) < 40
+    }
     counts = Counter(word.decode() for seed in samples for word in set(re.findall(rb"[A-Za-z_]\w{0,40}", seed)))
     words |= {word for word, count in counts.items() if count > 2}
     words |= {word.rpartition(".")[2] for word in words}

@@ -38,4 +38,4 @@ COVERED_FUNC: hits: 7 edges: 3/5 py_open /r/build-fuzz/../libtirx/python/lexer.c
 UNCOVERED_FUNC: hits: 0 edges: 0/2 py_other /r/build-fuzz/../libtirx/python/lexer.c:90
 COVERED_FUNC: hits: 7 edges: 9/9 check_span /r/build-fuzz/../tests/fuzz/fuzz_python.c:20
 """
-    assert describe("python", log) == "1,200 executions, 3 of 7 edges"
+    assert describe("python", log) == "1,200 executions, 1 of 2 functions, 3 of 7 edges"
