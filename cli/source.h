@@ -8,9 +8,9 @@ typedef struct cli_source {
     char *path; /* As a command line spells it. */
     char *name; /* As locations spell it. */
     tirx_text bytes;
-    char *decoded;                /* Made when a line is first asked for. */
-    TIRX_VEC(const char *) lines; /* Where each starts in that. */
-    bool is_json;                 /* The JSON form of the IR, and no script. */
+    char *decoded;                      /* Made when a line is first asked for. */
+    TIRX_VEC(const char *) lines;       /* Where each starts in that. */
+    bool is_json;                       /* The JSON form of the IR, and no script. */
     bool is_searched, may_have_ignores; /* The second is known once the first is set. */
     size_t references;
     struct cli_source *attached; /* A list of texts that are in no file, and that its locations may name. */

@@ -2,6 +2,7 @@ libtirx_sources += files(
   'arith.c',
   'check_function.c',
   'check_node.c',
+  'convert.c',
   'check_operator.c',
   'compare.c',
   'constants.c',

@@ -25,6 +25,7 @@ interp = declare_dependency(
       'deadlock.c',
       'emit.c',
       'execute.c',
+      'facts.c',
       'findings.c',
       'float_format.c',
       'frame.c',

@@ -60,6 +60,7 @@ prover = declare_dependency(
     'model/statements.c',
     'model/summaries.c',
     'model/sums.c',
+    'model/versions.c',
     'model/views.c',
     'model/votes.c',
     'verify.c',

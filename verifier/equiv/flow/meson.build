@@ -18,6 +18,7 @@ flow_sources = files(
   'read_loops.c',
   'read_memory.c',
   'read_statements.c',
+  'read_storage.c',
   'read_values.c',
   'read_warps.c',
   'safety.c',

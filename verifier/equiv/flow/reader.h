@@ -93,6 +93,15 @@ fl_value fl_choose(fl_reader *r, const tirx_node *node, sym_ref condition, fl_va
 fl_value fl_convert(fl_reader *r, fl_value value, tirx_dtype from, tirx_dtype to);
 fl_value fl_combine(fl_reader *r, tirx_kind kind, tirx_dtype dtype, fl_value a, fl_value b);
 
+/* read_storage.c */
+
+void fl_declare_params(fl_reader *r);
+fl_value fl_view(fl_reader *r, const tirx_node *node, const tirx_node *type, fl_value pointer);
+fl_value fl_allocate(fl_reader *r, const tirx_node *var, const tirx_node *node);
+int fl_unit_of(const fl_root *root);
+bool fl_has_plain_layout(const pv_view *view);
+void fl_note_width(fl_storage *storage, tirx_dtype dtype);
+
 /* read_memory.c */
 
 /* Scalars of `dtype` at `bytes` from the start of `root`. That is over the lane variable if `dtype` is a vector. */
@@ -105,9 +114,6 @@ typedef struct {
     const sym_ref *indices;
 } fl_target;
 
-void fl_declare_params(fl_reader *r);
-fl_value fl_view(fl_reader *r, const tirx_node *node, const tirx_node *type, fl_value pointer);
-fl_value fl_allocate(fl_reader *r, const tirx_node *var, const tirx_node *node);
 /* Its root is NULL if the proof has stopped. */
 fl_target fl_element(fl_reader *r, const tirx_node *node, const tirx_node *tensor, tirx_nodes indices);
 fl_target fl_pointee(fl_reader *r, const tirx_node *node, fl_value pointer, tirx_dtype dtype);

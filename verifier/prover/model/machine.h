@@ -199,8 +199,11 @@ pv_value pv_integer_to_pointer(pv_machine *m, const tirx_node *node, pv_value ad
 pv_value pv_shared_address(pv_machine *m, const tirx_node *node, pv_value pointer);
 sym_ref pv_is_misaligned(pv_machine *m, pv_root *root, sym_ref offset, sym_int alignment);
 
-/* views.c and memory.c */
+/* views.c, versions.c and memory.c */
 
+/* What the access finds in memory. Sets the `keys` that this depends on. */
+sym_ref pv_contents_at(pv_machine *m, const pv_access *access, pv_terms *keys);
+void pv_forget(pv_machine *m, pv_root *root);
 pv_view *pv_view_new(pv_machine *m, const tirx_node *node, const tirx_tensor_type *type, pv_root *root, sym_ref base);
 pv_root *pv_root_new(pv_machine *m, const tirx_node *var);
 pv_value pv_allocate(pv_machine *m, const tirx_node *var, const tirx_node *node);
