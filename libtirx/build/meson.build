@@ -9,5 +9,6 @@ libtirx_sources += files(
   'infer.c',
   'make.c',
   'remake.c',
+  'stated_types.c',
   'statements.c',
 )

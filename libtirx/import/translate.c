@@ -1,4 +1,5 @@
 /* From nodes of the graph to ours. Most kinds have our name and our fields, and are copied by reflection. */
+#include "../build/stated_types.h"
 #include "importer.h"
 
 #include <errno.h>
@@ -167,6 +168,23 @@ static void fill_field(importer *im, const graph_node *node, const char *name, c
     }
 }
 
+/* The file's word on a type is not taken. One that can only be of one kind is worked out again. */
+static const tirx_node *with_its_own_type(importer *im, const tirx_node *made)
+{
+    tirx_builder *builder = &im->builder;
+    if (!made || tirx_has_its_own_type(made))
+        return made;
+    if (tirx_as_tuple(made))
+        return tirx_make_tuple(builder, tirx_as_tuple(made)->fields);
+    if (tirx_as_string_imm(made))
+        return tirx_make_string(builder, tirx_as_string_imm(made)->value);
+    if (!tirx_as_tensor_region(made))
+        return im_refuse(im, "it cannot have that type");
+    tirx_tensor_region region = *tirx_as_tensor_region(made);
+    region.base = (tirx_node){.type = TIRX_MAKE(builder, TENSOR_REGION_TYPE, tensor_region_type, .base = {0})};
+    return tirx_make(builder, TIRX_TENSOR_REGION, &region);
+}
+
 static const tirx_node *reflect(importer *im, const graph_node *node, tirx_class kind)
 {
     const tirx_kind_info *info = tirx_kind_info_of(kind);
@@ -182,7 +200,7 @@ static const tirx_node *reflect(importer *im, const graph_node *node, tirx_class
         fill_field(im, node, their_name(node, kind, field->name), field, (char *)made + field->offset);
     const tirx_node *result = im_has_failed(im) ? NULL : tirx_make(&im->builder, kind, made);
     free(made);
-    return result;
+    return with_its_own_type(im, result);
 }
 
 static bool parse_integer(const datum *number, tirx_wide *value)
