@@ -16,6 +16,7 @@
     X(INITIALIZED, "initialized", "All memory starts initialized.") \
     X(XOR_AS_OR, "xor-as-or", "`^` is read as `|`.") \
     X(INSTANT_COPIES, "instant-copies", "A `cp.async` is complete once it is issued.") \
+    X(NO_DEADLOCK, "no-deadlock", "Every wait ends.") \
     X(WRONG_WITNESS, "wrong-witness", "The first size of a printed replay is 0.")
 
 #define FAULT_ENUM(ID, name, help) ID,
@@ -68,6 +69,7 @@ static void finish_copies(pv_root *root)
 __typeof__(pv_model_build) __real_pv_model_build, __wrap_pv_model_build;
 __typeof__(pv_is_fenced) __real_pv_is_fenced, __wrap_pv_is_fenced;
 __typeof__(pv_replay) __real_pv_replay, __wrap_pv_replay;
+__typeof__(pv_suspect_unless_refuted) __real_pv_suspect_unless_refuted, __wrap_pv_suspect_unless_refuted;
 __typeof__(sym_bitxor) __real_sym_bitxor, __wrap_sym_bitxor;
 
 void __wrap_pv_model_build(pv_model *model, const tirx_node *function, const tirx_node *module,
@@ -112,6 +114,12 @@ const sym_model *__wrap_pv_replay(pv_checker *checker, pv_suspect *suspect, pv_r
             tirx_arena_printf(&report->arena, "%.*s=0%s", (int)strcspn(sizes, "="), sizes, sizes + strcspn(sizes, ","));
     }
     return witness;
+}
+
+void __wrap_pv_suspect_unless_refuted(pv_checker *checker, pv_suspect suspect)
+{
+    if (planted != NO_DEADLOCK || suspect.rule != TIRX_RULE_DEADLOCK)
+        __real_pv_suspect_unless_refuted(checker, suspect);
 }
 
 sym_ref __wrap_sym_bitxor(sym_ctx *ctx, sym_ref a, sym_ref b)

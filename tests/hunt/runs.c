@@ -2,6 +2,7 @@
 
 #include "../../verifier/interp/input_names.h"
 #include "../faults/dice.h"
+#include "endless.h"
 #include "verifier/input_options.h"
 #include "verifier/verify.h"
 
@@ -137,12 +138,17 @@ const tirx_finding *error_in(const evidence *found)
     return last && last->severity == TIRX_SEVERITY_ERROR ? last : NULL;
 }
 
-/* A launch that does not fit puts its input outside the assumptions. */
+static bool breaks_an_assumption(const subject *kernel, const tirx_report *report)
+{
+    const tirx_finding *deadlock = finding_of(report, TIRX_RULE_DEADLOCK);
+    return finding_of(report, TIRX_RULE_INVALID_LAUNCH) || (deadlock && is_merely_endless(kernel, deadlock));
+}
+
 static void try_input(const subject *kernel, const tirx_input *input, evidence *found)
 {
     tirx_report report = {0};
     tirx_run_end end = run(kernel, input, &report);
-    if (end != TIRX_RUN_REJECTED && !finding_of(&report, TIRX_RULE_INVALID_LAUNCH)) {
+    if (end != TIRX_RUN_REJECTED && !breaks_an_assumption(kernel, &report)) {
         found->accepted++;
         found->finished += end == TIRX_RUN_FINISHED;
         TIRX_EACH (i, report.findings)

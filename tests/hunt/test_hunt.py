@@ -18,7 +18,15 @@ SCALE = int(os.environ.get("TIRX_TEST_SCALE", "1"))
 SLICE = 150 * SCALE
 HANG_SECONDS = 1800
 QUICK_FAULTS = ("loop-races", "initialized", "instant-copies")
-SLOW_FAULTS = ("warp-barriers", "small-sizes", "no-empty-tensors", "two-iterations", "no-overflow", "xor-as-or")
+SLOW_FAULTS = (
+    "warp-barriers",
+    "small-sizes",
+    "no-empty-tensors",
+    "two-iterations",
+    "no-overflow",
+    "xor-as-or",
+    "no-deadlock",
+)
 
 
 def hunt(folder, *options):
