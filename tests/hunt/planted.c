@@ -16,7 +16,7 @@
     X(INITIALIZED, "initialized", "All memory starts initialized.") \
     X(XOR_AS_OR, "xor-as-or", "`^` is read as `|`.") \
     X(INSTANT_COPIES, "instant-copies", "A `cp.async` is complete once it is issued.") \
-    X(NO_DEADLOCK, "no-deadlock", "Every wait ends.") \
+    X(NO_DEADLOCK, "no-deadlock", "Nothing is suspected of a deadlock.") \
     X(WRONG_WITNESS, "wrong-witness", "The first size of a printed replay is 0.")
 
 #define FAULT_ENUM(ID, name, help) ID,
