@@ -360,3 +360,21 @@ def some_lanes_meet_beside_a_gate(Y: T.Tensor((32,), T.int32)):
         T.cuda.mbarrier_wait(bar.ptr_to([0]), 0)
     if t >= 30:
         Y[t] = T.cuda.__shfl_xor_sync(T.uint32(3 << 30), t, 1, 32)
+
+
+# The race is there whether or not the loop ends, which a proof would assume.
+@T.function
+def race_in_an_endless_loop(Y: T.Tensor((64,), T.int32)):
+    T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=64))
+    t = T.cuda.thread_idx("x")
+    s = T.alloc_shared((1,), T.int32)
+    bar = T.alloc_shared((1,), T.uint64)
+    if t == 0:
+        T.ptx.mbarrier.init.shared.b64(bar.data, T.uint32(64))
+    left: T.int32 = 16
+    while left > 0:
+        if t == 0:
+            s[0] = 1  # error a: [data-race]
+        T.cuda.cta_sync()
+        Y[t] = s[0]
+        T.cuda.cta_sync()  # miss a: => pass

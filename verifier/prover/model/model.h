@@ -23,7 +23,7 @@ typedef struct pv_loop {
     const tirx_node *node;
     sym_ref counter;
     sym_ref count; /* Like the counter, but it may also be the number of iterations. */
-    sym_ref trips; /* How many iterations run to their end. */
+    sym_ref trips; /* How many iterations run to their end, or the highest count if all do. */
     /* The guards at the loop, at the first event of an iteration, and at the end of one. */
     sym_ref entered, runs, continues;
     bool may_stop_midway; /* Iteration number `trips` may have events. */

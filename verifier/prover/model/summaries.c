@@ -161,6 +161,23 @@ static pv_state leave_early(pv_loop_run *run, const pv_iteration *result, sym_re
     return pv_join(m, &finished, &broken, sym_not(ctx, pv_in_range(run, last)));
 }
 
+/* A count of what a thread does in all enters questions about the loop's own events, which may not rest on its ending.
+ * So it gets trips that are the highest count if the loop goes on for ever, and else those of the code after it. */
+static void allow_for_no_end(pv_loop_run *run, const pv_iteration *result, sym_ref is_reached)
+{
+    sym_ctx *ctx = run->m->ctx;
+    sym_ref last = run->loop->trips;
+    sym_ref trips = run->loop->trips = unknown_of(run, "trips", run->exit_keys, 1, NULL, 0, run->count->high);
+    pv_instance then = counting(run->loop->counter, trips);
+    sym_ref stops = sym_or(ctx, sym_eq(ctx, trips, sym_const(ctx, run->count->high)),
+                           sym_not(ctx, pv_holds(ctx, &then, result->stayed.guard)));
+    pv_add_axiom(
+        ctx, trips,
+        sym_implies(ctx, run->entry.guard, sym_and(ctx, pv_replace(ctx, is_reached, run->count, trips), stops)));
+    if (run->m->slice.is_asynchronous)
+        pv_add_axiom(ctx, last, sym_implies(ctx, run->entry.guard, sym_eq(ctx, last, trips)));
+}
+
 /* Data that at most decide a branch, in an array or in a scratch register that each iteration overwrites, are not worth
  * a search for invariants. */
 static bool is_mere_data(const pv_loop_run *run, const pv_loop_cell *cell, sym_ref next)
@@ -222,13 +239,15 @@ static void check_spin(const pv_loop_run *run, size_t polls, size_t updates)
 }
 
 /* A loop that waits for other threads may not be assumed to end: what it waits for would then be taken to come. */
-static void check_ending(const pv_loop_run *run, const pv_iteration *result, size_t waits)
+static void check_ending(pv_loop_run *run, const pv_iteration *result, sym_ref is_reached, size_t waits)
 {
     pv_machine *m = run->m;
     if (run->counted || run->spin.loads || m->probing)
         return;
     if (m->waits == waits && !run->ends_on_a_poll) {
         pv_state_assumption(m->model, "every `while` loop ends");
+        if (!solve_condition(run, result->condition))
+            allow_for_no_end(run, result, is_reached);
         return;
     }
     pv_state here = m->state;
@@ -277,7 +296,7 @@ void pv_summarize_loop(pv_loop_run *run)
     pv_state after = leave_early(run, &result, is_reached);
     if (departures == m->departures && !sym_is_false(after.guard))
         after.guard = run->entry.guard;
-    check_ending(run, &result, waits);
+    check_ending(run, &result, is_reached, waits);
     pv_resume(m, after);
     if (run->spin.loads)
         pv_record_spin(run);
