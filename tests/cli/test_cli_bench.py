@@ -20,4 +20,5 @@ def test_a_row_and_a_summary():
     command = [sys.executable, SCRIPT, "--bin", BIN, "--repeat", "1", "safe.py"]
     text = subprocess.run(command, cwd=KERNELS, capture_output=True, text=True, timeout=SECONDS, check=True).stdout
     assert re.search(r"^( +[\d.]+){5}  proved  safe.py::double$", text, re.M)
-    assert re.search(r"^median ratio: [\d.]+ \(target 0.1: (met|MISSED)\)$", text, re.M)
+    assert re.search(r"^median ratio: [\d.]+ \(target 0.02: (met|MISSED)\)$", text, re.M)
+    assert re.search(r"^largest ratio: [\d.]+, .* \(target 1: (met|MISSED)\)$", text, re.M)
