@@ -50,6 +50,9 @@ static uint64_t extreme_float(eq_search *s, tirx_dtype dtype)
                              1.5,     2.5,     1 + 0x1p-8,      1 + 0x3p-8,  1 + 0x1p-11, 1 + 0x3p-11,
                              65520,   0x3p-25, 0x1p31,          0x1p32,      464};
     double value = values[eq_random(s, TIRX_COUNT(values))];
+    /* The NaN that a GPU makes has every digit set, so rounding it carries. */
+    if (isnan(value) && dtype.bits >= 16 && eq_random(s, 2))
+        return UINT64_MAX >> (65 - dtype.bits);
     return interp_encode(dtype, isnan(value) ? value : any_sign(s, value));
 }
 
