@@ -9,7 +9,7 @@ static void assign(lin_solver *s, lin_literal literal, lin_clause *reason)
     state->reason = reason;
     TIRX_ARENA_PUSH(&s->arena, s->trail, (lin_assignment){.literal = literal});
     /* Later steps take it for granted. */
-    if (!s->levels.count && reason->count > 1)
+    if (!s->levels.count && reason && reason->count > 1)
         lin_resolve(&s->proof, &literal, 1, &reason, 1);
 }
 

@@ -62,7 +62,7 @@ typedef TIRX_VEC(lin_clause *) lin_clauses;
 typedef struct {
     lin_quantity *quantity; /* NULL for a gate. */
     lin_gate gate;
-    int8_t truth; /* 1, -1, or 0 while it is open. */
+    int truth; /* 1, -1, or 0 while it is open. */
     bool is_seen, holds;
     uint32_t level, judged; /* `holds` is from the decision with that number. */
     uint64_t activity;
