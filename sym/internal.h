@@ -159,13 +159,14 @@ sym_answer sym_z3_check(sym_z3_solver *to, sym_int *values);
 bool sym_z3_value(sym_z3_solver *solver, sym_ref term, sym_int *value);
 void sym_z3_close(sym_z3_solver *to);
 
-/* Decides a problem with products or BITANDs by adding linear lemmas that its linear models violate. Sets
- * `is_out_of_lemmas` if the solver answered every time, and still nothing was decided. */
 typedef struct {
     bool with_z3;   /* In place of our own solver. */
     unsigned steps; /* For each check, in that solver's units. */
     int rounds;
 } sym_refining;
+
+/* Decides a problem with products or BITANDs by adding linear lemmas that its linear models violate. Sets
+ * `is_out_of_lemmas` if the solver answered every time, and still nothing was decided. */
 sym_answer sym_refine(sym_ctx *ctx, const sym_problem *problem, sym_refining how, sym_int *values,
                       bool *is_out_of_lemmas);
 

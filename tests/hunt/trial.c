@@ -40,12 +40,7 @@ static void judge_alone(const void *tried, cli_outcome *outcome)
 
 hunt_result judge_in_worker(const hunt_case *tried, cli_limits limits, cli_outcome *outcome)
 {
-    cli_worker worker;
     *outcome = (cli_outcome){0};
-    if (!cli_worker_start(&worker, judge_alone, tried, limits))
-        cli_worker_not_started((tirx_span){0}, outcome);
-    else
-        while (!cli_worker_receive(&worker, (tirx_span){0}, outcome))
-            continue;
+    cli_worker_run(judge_alone, tried, limits, outcome);
     return record_of(outcome, tried->seed).result;
 }

@@ -1,5 +1,6 @@
 /* The linear solver against Z3 on seeded formulas over wide ranges, and its proof checker against wrong steps. */
 #include "../../sym/linear/proof.h"
+#include "dice.h"
 
 #include <setjmp.h>
 #include <stdlib.h>
@@ -14,20 +15,14 @@ typedef struct {
     uint64_t seed;
 } generator;
 
-static int pick(generator *gen, int count)
-{
-    gen->seed = gen->seed * 6364136223846793005U + 1442695040888963407U;
-    return (int)((gen->seed >> 33) % (uint64_t)count);
-}
-
 static sym_ref random_sum(generator *gen)
 {
     static const int factors[] = {1, 1, 1, 2, 3, 4, 6, 10, 32, 128, 1000};
-    sym_ref sum = sym_const(gen->ctx, pick(gen, 3) ? pick(gen, 9) - 4 : pick(gen, 2001) - 1000);
-    for (int parts = 1 + pick(gen, 3); parts > 0; parts--) {
-        int factor = factors[pick(gen, TIRX_COUNT(factors))];
-        factor = pick(gen, 2) ? factor : -factor;
-        sum = sym_add(gen->ctx, sum, sym_scale(gen->ctx, gen->vars[pick(gen, VARS)], factor));
+    sym_ref sum = sym_const(gen->ctx, roll(&gen->seed, 3) ? roll(&gen->seed, 9) - 4 : roll(&gen->seed, 2001) - 1000);
+    for (int parts = 1 + roll(&gen->seed, 3); parts > 0; parts--) {
+        int factor = factors[roll(&gen->seed, TIRX_COUNT(factors))];
+        factor = roll(&gen->seed, 2) ? factor : -factor;
+        sum = sym_add(gen->ctx, sum, sym_scale(gen->ctx, gen->vars[roll(&gen->seed, VARS)], factor));
     }
     return sum;
 }
@@ -35,9 +30,9 @@ static sym_ref random_sum(generator *gen)
 static sym_ref random_formula(generator *gen, int depth)
 {
     static sym_ref (*const comparisons[])(sym_ctx *, sym_ref, sym_ref) = {sym_le, sym_lt, sym_eq, sym_ne};
-    if (depth == 0 || pick(gen, 2)) {
+    if (depth == 0 || roll(&gen->seed, 2)) {
         sym_ref sum = random_sum(gen);
-        return comparisons[pick(gen, TIRX_COUNT(comparisons))](gen->ctx, sum, sym_const(gen->ctx, 0));
+        return comparisons[roll(&gen->seed, TIRX_COUNT(comparisons))](gen->ctx, sum, sym_const(gen->ctx, 0));
     }
     sym_ref parts[2];
     for (int i = 0; i < 2; i++)
@@ -51,7 +46,7 @@ static generator start(uint64_t seed)
                                         {0, 1 << 30}, {INT32_MIN, 100}, {-SYM_INFINITY, SYM_INFINITY}};
     generator gen = {.ctx = sym_ctx_new(), .seed = seed};
     for (int i = 0; i < VARS; i++) {
-        const sym_int *range = ranges[pick(&gen, TIRX_COUNT(ranges))];
+        const sym_int *range = ranges[roll(&gen.seed, TIRX_COUNT(ranges))];
         gen.vars[i] = sym_var(gen.ctx, "v", range[0], range[1]);
     }
     return gen;
@@ -92,7 +87,7 @@ static void every_answer_is_right_as_formulas_are_added(void **state)
             sym_answer answer = SYM_SAT;
             while (answer == SYM_SAT) {
                 assert_has_a_model(solver, &problem);
-                sym_ref next = random_formula(&gen, 2 + 2 * pick(&gen, 2));
+                sym_ref next = random_formula(&gen, 2 + 2 * roll(&gen.seed, 2));
                 TIRX_PUSH(problem.formulas, next);
                 sym_linear_add(solver, next);
                 answer = sym_linear_check(solver, STEPS);

@@ -1,4 +1,5 @@
 /* Terms and solvers against brute force, on seeded random formulas over small ranges. */
+#include "dice.h"
 #include "sym/solve.h"
 
 #include <setjmp.h>
@@ -21,12 +22,6 @@ typedef struct {
     sym_ref vars[VARS];
     uint64_t seed;
 } generator;
-
-static int pick(generator *gen, int count)
-{
-    gen->seed = gen->seed * 6364136223846793005U + 1442695040888963407U;
-    return (int)((gen->seed >> 33) % (uint64_t)count);
-}
 
 static int coordinate(int point, int var)
 {
@@ -64,16 +59,16 @@ static sample random_term(generator *gen, int depth)
                                                                   sym_bitand, sym_bitor, sym_bitxor, sym_min, sym_max};
     sample result;
     if (depth == 0) {
-        int var = pick(gen, 2 * VARS);
-        int constant = pick(gen, 2) ? 1 << pick(gen, 5) : pick(gen, 17) - 4;
+        int var = roll(&gen->seed, 2 * VARS);
+        int constant = roll(&gen->seed, 2) ? 1 << roll(&gen->seed, 5) : roll(&gen->seed, 17) - 4;
         result.term = var < VARS ? gen->vars[var] : sym_const(gen->ctx, constant);
         for (int p = 0; p < POINTS; p++)
             result.at[p] = var < VARS ? coordinate(p, var) : constant;
         return result;
     }
     sample a = random_term(gen, depth - 1);
-    sample b = random_term(gen, pick(gen, depth));
-    int op = pick(gen, TIRX_COUNT(ops) + 1);
+    sample b = random_term(gen, roll(&gen->seed, depth));
+    int op = roll(&gen->seed, TIRX_COUNT(ops) + 1);
     if (op == TIRX_COUNT(ops)) {
         result = random_formula(gen, 0);
         result.term = sym_ite(gen->ctx, result.term, a.term, b.term);
@@ -89,9 +84,9 @@ static sample random_term(generator *gen, int depth)
 
 static sample random_formula(generator *gen, int depth)
 {
-    sample a = depth ? random_formula(gen, depth - 1) : random_term(gen, pick(gen, 3));
-    sample b = depth ? random_formula(gen, depth - 1) : random_term(gen, pick(gen, 2));
-    int op = pick(gen, 4);
+    sample a = depth ? random_formula(gen, depth - 1) : random_term(gen, roll(&gen->seed, 3));
+    sample b = depth ? random_formula(gen, depth - 1) : random_term(gen, roll(&gen->seed, 2));
+    int op = roll(&gen->seed, 4);
     sym_ctx *ctx = gen->ctx;
     if (depth)
         a.term = op ? sym_and(ctx, a.term, op == 1 ? sym_not(ctx, b.term) : b.term) : sym_or(ctx, a.term, b.term);
