@@ -44,6 +44,9 @@ static const cli_rule others[TIRX_RULE_COUNT] = {
           "Each writer may fence before the barrier, or the thread that copies may fence after it."),
     WARNING(UNFINISHED_COPY, "A block can exit while a copy uses its shared memory",
             "That memory may by then belong to another block. Wait for the copy before the end."),
+    ERROR(
+        TENSOR_MEMORY_MISUSE, "Tensor memory is used outside an allocation, or never released",
+        "Also a warp that reaches for another's lanes, and an allocation of an impossible size or without the permit."),
     ERROR(DIFFERENT_RESULT, "The two functions give different results",
           "On an input for which BEFORE is safe, AFTER leaves other bits in a parameter, or returns another value."),
     ERROR(REJECTED_INPUT, "AFTER refuses an input that BEFORE accepts",

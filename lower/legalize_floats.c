@@ -108,7 +108,7 @@ static const tirx_node *rewrite_binary(tirx_site *site, const tirx_node *node)
 static bool suits_float32(const legalizer *l, const tirx_call *call, tirx_op_id id)
 {
     /* The first are exact. For the others, a test shows that no narrow argument is harmed by the second rounding. */
-    static const bool rounds_alike[TIRX_OP_OTHER + 1] = {
+    static const bool rounds_alike[TIRX_OP_COUNT] = {
         [TIRX_OP_CEIL] = true, [TIRX_OP_COPYSIGN] = true, [TIRX_OP_FABS] = true,      [TIRX_OP_FLOOR] = true,
         [TIRX_OP_FMOD] = true, [TIRX_OP_ROUND] = true,    [TIRX_OP_NEARBYINT] = true, [TIRX_OP_TRUNC] = true,
         [TIRX_OP_FMAX] = true, [TIRX_OP_FMIN] = true,     [TIRX_OP_ERF] = true,       [TIRX_OP_EXP] = true,

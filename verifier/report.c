@@ -8,7 +8,7 @@
 const char *tirx_rule_name(tirx_rule rule)
 {
 #define NAME(ID, name) name,
-    static const char *const names[] = {TIRX_RULES(NAME) TIRX_PROJECT_RULES(NAME) TIRX_LINT_RULES(NAME)};
+    static const char *const names[] = {TIRX_ALL_RULES(NAME)};
     return names[rule];
 }
 

@@ -10,7 +10,7 @@ typedef enum { COMPUTES, ACTS, WRITES, ORDERS } behaviour;
 static const struct {
     const char *function, *signature;
     behaviour does;
-} functions[TIRX_OP_OTHER + 1] = {
+} functions[TIRX_OP_COUNT] = {
     [TIRX_OP_FDIVIDEF] = {"__fdividef", "fff", COMPUTES},
     [TIRX_OP_FLOAT_AS_UINT] = {"__float_as_uint", "uf", COMPUTES},
     [TIRX_OP_UINT_AS_FLOAT] = {"__uint_as_float", "fu", COMPUTES},
@@ -49,7 +49,7 @@ static const struct {
     [TIRX_OP_WAIT_FOR_PARITY_IN_CLUSTER] = {"mbarrier_wait_in_cluster", "vau", ORDERS},
 };
 
-static const char *const shuffles[TIRX_OP_OTHER + 1] = {
+static const char *const shuffles[TIRX_OP_COUNT] = {
     [TIRX_OP_SHFL] = "__shfl_sync",           [TIRX_OP_WARP_SHUFFLE] = "__shfl_sync",
     [TIRX_OP_SHFL_UP] = "__shfl_up_sync",     [TIRX_OP_WARP_SHUFFLE_UP] = "__shfl_up_sync",
     [TIRX_OP_SHFL_DOWN] = "__shfl_down_sync", [TIRX_OP_WARP_SHUFFLE_DOWN] = "__shfl_down_sync",

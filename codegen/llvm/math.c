@@ -6,7 +6,7 @@
 /* Those that are exact or correctly rounded, so that any width which holds the operands gives the same. */
 static const char *exact_intrinsic(tirx_op_id id)
 {
-    static const char *const names[TIRX_OP_OTHER + 1] = {
+    static const char *const names[TIRX_OP_COUNT] = {
         [TIRX_OP_CEIL] = "llvm.ceil",   [TIRX_OP_COPYSIGN] = "llvm.copysign",   [TIRX_OP_FABS] = "llvm.fabs",
         [TIRX_OP_FLOOR] = "llvm.floor", [TIRX_OP_NEARBYINT] = "llvm.nearbyint", [TIRX_OP_ROUND] = "llvm.nearbyint",
         [TIRX_OP_SQRT] = "llvm.sqrt",   [TIRX_OP_TRUNC] = "llvm.trunc",

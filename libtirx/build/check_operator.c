@@ -12,7 +12,7 @@
  *   a a pointer or a shared address */
 static const char *operand_kinds(const tirx_op_info *op)
 {
-    static const char *const kinds[TIRX_OP_OTHER + 1] = {
+    static const char *const kinds[TIRX_OP_COUNT] = {
         [TIRX_OP_IF_THEN_ELSE] = "b?",
         [TIRX_OP_LIKELY] = "n",
         [TIRX_OP_ARBITRARY] = "n",
@@ -71,6 +71,22 @@ static const char *operand_kinds(const tirx_op_info *op)
         [TIRX_OP_WAIT_FOR_PARITY] = "ac",
         [TIRX_OP_WAIT_FOR_PARITY_IN_CLUSTER] = "pc",
         [TIRX_OP_ENCODE_MAP] = "ppi",
+        [TIRX_OP_MAP_SHARED] = "pi",
+        [TIRX_OP_CLUSTER_ARRIVE] = "k",
+        [TIRX_OP_MBARRIER_DELIVER] = "pi",
+        [TIRX_OP_STORE_ASYNC] = "pnp",
+        [TIRX_OP_CANCEL_CLUSTER] = "ppk",
+        [TIRX_OP_SET_REGISTERS] = "k",
+        [TIRX_OP_TMEM_ALLOCATE] = "pik",
+        [TIRX_OP_TMEM_RELEASE] = "iik",
+        [TIRX_OP_TMEM_RELINQUISH] = "k",
+        [TIRX_OP_TMEM_LOAD] = "ik",
+        [TIRX_OP_TMEM_STORE] = "ikkkn",
+        [TIRX_OP_TMEM_WAIT] = "k",
+        [TIRX_OP_TMEM_FENCE] = "k",
+        [TIRX_OP_TMEM_COPY] = "ipik",
+        [TIRX_OP_TMEM_MULTIPLY] = "iaipiicki",
+        [TIRX_OP_TMEM_COMMIT] = "p",
     };
     if (kinds[op->id])
         return kinds[op->id];
@@ -265,10 +281,12 @@ static tirx_status check_result(tirx_ctx *ctx, const tirx_node *node, const tirx
     case TIRX_OP_ADDRESS_OF:
     case TIRX_OP_PTR_BYTE_OFFSET:
     case TIRX_OP_HANDLE_ADD_BYTE_OFFSET:
+    case TIRX_OP_MAP_SHARED:
         return tirx_as_ptr_type(node->type) ? TIRX_OK
                                             : tirx_reject(ctx, node, "`%s` gives a pointer", tirx_op_short_name(op));
     case TIRX_OP_ARBITRARY:
     case TIRX_OP_ATOMIC_LOAD:
+    case TIRX_OP_TMEM_LOAD:
         return tirx_is_number(node) ? TIRX_OK : tirx_reject(ctx, node, "`%s` gives a number", tirx_op_short_name(op));
     case TIRX_OP_FLOAT_FUNCTION:
         return tirx_dtype_of(node).lanes == 1 ? TIRX_OK : tirx_reject(ctx, node, "`float_function` gives a scalar");

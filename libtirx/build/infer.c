@@ -101,6 +101,8 @@ const tirx_node *tirx_infer_call_type(tirx_builder *builder, const tirx_op_info 
     case TIRX_OP_FLOAT_FUNCTION:
     case TIRX_OP_ATOMIC_LOAD:
     case TIRX_OP_REINTERPRET:
+    case TIRX_OP_MAP_SHARED:
+    case TIRX_OP_TMEM_LOAD:
     case TIRX_OP_PTR_BYTE_OFFSET:
     case TIRX_OP_ALLOC_TENSOR:
     case TIRX_OP_DECL_TENSOR:

@@ -7,14 +7,14 @@
 enum { MAX_EXTENSION_OPS = 1024 };
 
 #define INFO(ID, name, min_args, max_args, ROLE) {TIRX_OP_##ID, name, min_args, max_args, .role = TIRX_ROLE_##ROLE},
-static const tirx_op_info builtin[TIRX_OP_OTHER] = {TIRX_OPS(INFO)};
+static const tirx_op_info builtin[] = {TIRX_OPS(INFO) TIRX_LATER_OPS(INFO)};
 
 static const tirx_op_info *extensions[MAX_EXTENSION_OPS];
 static size_t extension_count;
 
 const tirx_op_info *tirx_op_builtin(tirx_op_id id)
 {
-    return &builtin[id];
+    return &builtin[id - (id > TIRX_OP_OTHER)];
 }
 
 const tirx_op_info *tirx_op_at(size_t index)

@@ -99,7 +99,7 @@ static bool is_extension(const tirx_node *node)
 
 static bool uses_extensions(const tirx_node *root)
 {
-    return root && tirx_op_at(TIRX_OP_OTHER) && tirx_any_node(root, is_extension);
+    return root && tirx_op_at(TIRX_OP_COUNT - 1) && tirx_any_node(root, is_extension);
 }
 
 /* A call that stands in several places is expanded at each, since an expansion defines variables. */

@@ -86,7 +86,7 @@ static double any_real(generator *g)
 
 static const tirx_op_info *any_op(generator *g)
 {
-    return tirx_op_at(below(g, TIRX_OP_OTHER + TIRX_COUNT(demo_ops)));
+    return tirx_op_at(below(g, TIRX_OP_COUNT - 1 + TIRX_COUNT(demo_ops)));
 }
 
 /* Of that class, and if it is found of the type of `like`, which may be NULL. Recent nodes are preferred. */

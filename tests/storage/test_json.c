@@ -203,7 +203,7 @@ static char *mutate(const char *text, uint64_t *seed)
         if (at - text > 8 && strncmp(at - 8, "dtype", 5) == 0)
             tirx_text_printf(&out, "%s", dtypes[pick(seed, TIRX_COUNT(dtypes))]);
         else if (at - text > 7 && strncmp(at - 7, "info", 4) == 0)
-            tirx_text_printf(&out, "%s", tirx_op_at(pick(seed, TIRX_OP_OTHER))->name);
+            tirx_text_printf(&out, "%s", tirx_op_at(pick(seed, TIRX_OP_COUNT - 1))->name);
         else
             tirx_text_printf(&out, "%s", tirx_class_name(1 + pick(seed, TIRX_BUILTIN_KINDS)).text);
     } else {

@@ -185,7 +185,7 @@ static double scale(double x, double exponent)
     return ldexp(x, (int)fmax(-9999, fmin(exponent, 9999)));
 }
 
-static double (*const unary_functions[TIRX_OP_OTHER])(double) = {
+static double (*const unary_functions[TIRX_OP_COUNT])(double) = {
     [TIRX_OP_ACOS] = acos,       [TIRX_OP_ACOSH] = acosh,
     [TIRX_OP_ASIN] = asin,       [TIRX_OP_ASINH] = asinh,
     [TIRX_OP_ATAN] = atan,       [TIRX_OP_ATANH] = atanh,
@@ -203,7 +203,7 @@ static double (*const unary_functions[TIRX_OP_OTHER])(double) = {
     [TIRX_OP_TRUNC] = trunc,
 };
 
-static double (*const binary_functions[TIRX_OP_OTHER])(double, double) = {
+static double (*const binary_functions[TIRX_OP_COUNT])(double, double) = {
     [TIRX_OP_ATAN2] = atan2,  [TIRX_OP_COPYSIGN] = copysign, [TIRX_OP_FMOD] = fmod,
     [TIRX_OP_HYPOT] = hypot,  [TIRX_OP_LDEXP] = scale,       [TIRX_OP_POW] = pow,
     [TIRX_OP_FMAX] = greater, [TIRX_OP_FMIN] = lesser,       [TIRX_OP_FDIVIDEF] = quotient_of,

@@ -6,7 +6,7 @@
 
 TIRX_BEGIN_DECLS
 
-/* Changes whenever a struct or an enumeration in the public headers does. */
+/* Changes whenever a struct, or the value of an enumerator, in the public headers does. */
 enum { TIRX_ABI_VERSION = 2 };
 
 typedef struct {

@@ -9,7 +9,7 @@ TIRX_BEGIN_DECLS
 
 #define TIRX_ENUM(ID, ...) TIRX_OP_##ID,
 /* TIRX_OP_OTHER stands for every operator that an extension registered. */
-typedef enum { TIRX_OPS(TIRX_ENUM) TIRX_OP_OTHER } tirx_op_id;
+typedef enum { TIRX_OPS(TIRX_ENUM) TIRX_OP_OTHER, TIRX_LATER_OPS(TIRX_ENUM) TIRX_OP_COUNT } tirx_op_id;
 #undef TIRX_ENUM
 
 typedef enum {

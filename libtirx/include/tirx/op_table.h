@@ -102,8 +102,9 @@
     X(STORE_HALVES, "tirx.cuda.float22half2", 2, 2, INSTRUCTION) /* (pointer to two halves, pointer to two floats) */ \
     \
     /* What instructions are restated in, where the operators above do not suffice. */ \
-    /* (pointer into shared memory): the uint32 at which its allocation starts, plus its offset. That start is the same \
-     * for all threads, a multiple of the allocation's alignment, and with the allocation's size below 2^24. */ \
+    /* (pointer into shared memory): the uint32 at which its allocation starts, plus its offset, plus 2^24 times the \
+     * rank of its block in the cluster. That start is the same for all threads, a multiple of the allocation's \
+     * alignment, and with the allocation's size below 2^24. */ \
     X(SHARED_ADDRESS, "tirx.cuda.cvta_generic_to_shared", 1, 1, HELPER) \
     /* (constant, scalars...): the function that the constant names, of the operands' bits. It gives the bits of the \
      * call's type, and does not depend on which NaN an operand of a float type is. See tirx_ptx_evaluate. */ \
@@ -139,7 +140,8 @@
     X(MBARRIER_INVALIDATE, "tirx.mbarrier_invalidate", 1, 1, OPAQUE) \
     X(MBARRIER_EXPECT, "tirx.mbarrier_expect", 2, 2, OPAQUE) /* (mbarrier, bytes) */ \
     /* (mbarrier, count, bytes, constant): expects the bytes, then arrives, and if the constant is true releases. As a \
-     * uint64 it gives a token for the phase. */ \
+     * uint64 it gives a token for the phase. In a launch with clusters, it and the next two have the attribute \
+     * "within_block" if their scope is `.cta`. */ \
     X(MBARRIER_ARRIVE, "tirx.mbarrier_arrive", 4, 4, OPAQUE) \
     /* (mbarrier, phase, constant, constant): stays until the phase has ended. That is a parity if the first constant is \
      * true, and else a token. It acquires if the second is true. The test gives a bool instead of staying. */ \
@@ -179,6 +181,47 @@
     X(CALL_RUNTIME, "tirx.call_runtime", 1, -1, OPAQUE) \
     /* How reductions combine floats. Unlike Max and Min, they pass over a NaN. -0 is below +0. */ \
     X(FMAX, "tirx.fmax", 2, 2, MATH) X(FMIN, "tirx.fmin", 2, 2, MATH)
+
+/* These are numbered after TIRX_OP_OTHER, whose value compiled extensions hold. A new operator goes at the end. */
+#define TIRX_LATER_OPS(X) \
+    /* What the instructions of clusters are restated in. docs/clusters.md gives their meaning. */ \
+    /* (pointer into shared memory, rank): the same place in that block of the cluster. It may be read, written, updated, \
+     * copied to and arrived at. */ \
+    X(MAP_SHARED, "tirx.map_shared", 2, 2, OPAQUE) \
+    X(CLUSTER_ARRIVE, "tirx.cluster_arrive", 1, 1, OPAQUE) /* (constant): it releases if that is true */ \
+    X(CLUSTER_WAIT, "tirx.cluster_wait", 0, 0, OPAQUE) /* for all threads that have not exited; it acquires */ \
+    X(MBARRIER_DELIVER, "tirx.mbarrier_deliver", 2, 2, OPAQUE) /* (mbarrier, bytes), which orders no memory */ \
+    /* (pointer, value, mbarrier): a store through the generic proxy, whose bytes are delivered to the mbarrier. */ \
+    X(STORE_ASYNC, "tirx.store_async", 3, 3, OPAQUE) \
+    /* (pointer, mbarrier, constant): tries to take over a cluster that has not started. It delivers four uint32 through \
+     * the async proxy, to each block of the cluster if the constant is true: the x, y and z of that cluster's first \
+     * block and 1, or four zeros if it failed. */ \
+    X(CANCEL_CLUSTER, "tirx.cancel_cluster", 3, 3, OPAQUE) \
+    /* (constant, constant): gives each thread of the warp so many registers. That is an increase, which stays until \
+     * the block has them to spare, if the second is true. */ \
+    X(SET_REGISTERS, "tirx.set_registers", 2, 2, OPAQUE) \
+    \
+    /* What `tcgen05` is restated in. docs/tensor-cores.md gives the meaning. An address is a uint32, with the lane in its \
+     * upper half and the column in its lower. `pair` is a constant that is true for `.cta_group::2`. The first six are \
+     * the work of a whole warp, which `require_warp` states apart. */ \
+    X(TMEM_ALLOCATE, "tirx.tmem_allocate", 3, 3, OPAQUE) /* (pointer that gets the address, columns, pair) */ \
+    X(TMEM_RELEASE, "tirx.tmem_release", 3, 3, OPAQUE) /* (address, columns, pair) */ \
+    X(TMEM_RELINQUISH, "tirx.tmem_relinquish", 1, 1, OPAQUE) /* (pair) */ \
+    /* (address, then constants for the lanes, the bits and the repeats of its shape): each thread's registers, as one \
+     * vector of uint32. With the attribute "is_used", one of them is read before the thread next waits or signals. */ \
+    X(TMEM_LOAD, "tirx.tmem_load", 4, 4, OPAQUE) \
+    X(TMEM_STORE, "tirx.tmem_store", 5, 5, OPAQUE) /* the same, then that vector */ \
+    X(TMEM_WAIT, "tirx.tmem_wait", 1, 1, OPAQUE) /* (constant): for the warp's stores if it is true, else its loads */ \
+    X(TMEM_FENCE, "tirx.tmem_fence", 1, 1, OPAQUE) /* (constant): `after_thread_sync` if it is true, else `before` */ \
+    /* A matrix in shared memory is a pointer to its start, then its uint64 descriptor, whose own start is ignored. */ \
+    /* (address, pointer, descriptor, pair), with the attribute "modifiers", such as "32x128b.warpx4". */ \
+    X(TMEM_COPY, "tirx.tmem_copy", 4, 4, OPAQUE) \
+    /* (address of D, pointer to A or its address, descriptor of A or 0, pointer to B, descriptor of B, instruction \
+     * descriptor, whether it adds to D, pair, [addresses of the scales of A and B]). Its attribute "modifiers" has \
+     * those of `ws`, `kind::`, `block_scale` and the size of a scale vector, joined by dots. */ \
+    X(TMEM_MULTIPLY, "tirx.tmem_multiply", 8, 10, OPAQUE) \
+    /* (mbarrier): one releasing arrival, once the thread's `tmem_copy`s and `tmem_multiply`s so far are done. */ \
+    X(TMEM_COMMIT, "tirx.tmem_commit", 1, 1, OPAQUE)
 // clang-format on
 
 #endif

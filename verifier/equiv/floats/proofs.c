@@ -95,12 +95,12 @@ static double logistic(double x)
 bool nf_can_go_through_float32(tirx_op_id id, tirx_dtype narrow)
 {
     /* Their results are float32s as they are. */
-    static const bool is_exact[TIRX_OP_OTHER] = {
+    static const bool is_exact[TIRX_OP_COUNT] = {
         [TIRX_OP_CEIL] = true, [TIRX_OP_COPYSIGN] = true, [TIRX_OP_FABS] = true,      [TIRX_OP_FLOOR] = true,
         [TIRX_OP_FMOD] = true, [TIRX_OP_ROUND] = true,    [TIRX_OP_NEARBYINT] = true, [TIRX_OP_TRUNC] = true,
         [TIRX_OP_FMAX] = true, [TIRX_OP_FMIN] = true,
     };
-    static double (*const definitions[TIRX_OP_OTHER])(double) = {
+    static double (*const definitions[TIRX_OP_COUNT])(double) = {
         [TIRX_OP_COS] = cos,
         [TIRX_OP_ERF] = erf,
         [TIRX_OP_EXP] = exp,

@@ -52,7 +52,7 @@ static fl_value call_reinterpret(fl_reader *r, const tirx_call *call)
 /* A pure function of the operands from `first` on, lane by lane. */
 static fl_value call_function(fl_reader *r, const tirx_call *call, const char *name, size_t first)
 {
-    static const fl_operator known[TIRX_OP_OTHER] = {
+    static const fl_operator known[TIRX_OP_COUNT] = {
         [TIRX_OP_FMA] = FL_FMA, [TIRX_OP_FMAX] = FL_FMAX, [TIRX_OP_FMIN] = FL_FMIN};
     tirx_op_id id = tirx_op_of(&call->base)->id;
     tirx_dtype to = tirx_dtype_of(&call->base);

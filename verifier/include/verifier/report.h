@@ -30,10 +30,12 @@ TIRX_BEGIN_DECLS
     X(UNPROVED_EQUIVALENCE, "unproved-equivalence") \
     X(ENDLESS_LOOP, "endless-loop")
 
+/* Numbered last, so that the others keep their values. A new rule of the verifier goes at the end. */
+#define TIRX_LATER_RULES(X) X(TENSOR_MEMORY_MISUSE, "tensor-memory-misuse")
+#define TIRX_ALL_RULES(X) TIRX_RULES(X) TIRX_PROJECT_RULES(X) TIRX_LINT_RULES(X) TIRX_LATER_RULES(X)
+
 #define TIRX_ENUM(ID, name) TIRX_RULE_##ID,
-typedef enum {
-    TIRX_RULES(TIRX_ENUM) TIRX_PROJECT_RULES(TIRX_ENUM) TIRX_LINT_RULES(TIRX_ENUM) TIRX_RULE_COUNT
-} tirx_rule;
+typedef enum { TIRX_ALL_RULES(TIRX_ENUM) TIRX_RULE_COUNT } tirx_rule;
 #undef TIRX_ENUM
 
 typedef enum { TIRX_SEVERITY_ERROR, TIRX_SEVERITY_WARNING, TIRX_SEVERITY_UNKNOWN } tirx_severity;
