@@ -28,6 +28,7 @@ prover = declare_dependency(
     'check/races.c',
     'check/rings.c',
     'check/roles.c',
+    'check/screening.c',
     'check/strides.c',
     'check/tallies.c',
     'check/tickets.c',

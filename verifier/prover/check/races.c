@@ -1,18 +1,11 @@
 /* Data races: between the threads of a block, between blocks, between unordered iterations, and between the lanes of
  * one vector store. */
 #include "protocol.h"
+#include "screening.h"
 
 #include <stdlib.h>
 
 enum { NEAR = 2, FAR = 12 };
-
-/* An access with what the pairs that it is in have in common. */
-typedef struct {
-    const pv_access *access;
-    pv_fences fences;
-    bool is_repeat;  /* An earlier access does the same in the same threads, so other blocks see nothing new in it. */
-    bool is_suspect; /* Of the first of those that are alike: the screening has not cleared them. */
-} entry;
 
 typedef struct {
     pv_checker *checker;
@@ -221,7 +214,7 @@ static bool may_conflict(const pv_access *a, const pv_access *b)
            a->dtype.bits != b->dtype.bits || is_bulk(a) != is_bulk(b);
 }
 
-static void check_pair(search *state, const entry *first, const entry *second)
+static void check_pair(search *state, const pv_peer *first, const pv_peer *second)
 {
     const pv_access *a = first->access;
     const pv_access *b = second->access;
@@ -261,105 +254,33 @@ static bool is_repeat(const pv_checker *checker, const pv_access *access)
            !spans_blocks(checker->model, access->place.launch);
 }
 
-static entry *entries_of(search *state, const pv_accesses *peers)
+static pv_peer *entries_of(search *state, const pv_accesses *peers)
 {
-    entry *entries = tirx_map_get(&state->entries, peers);
+    pv_peer *entries = tirx_map_get(&state->entries, peers);
     if (entries)
         return entries;
-    entries = TIRX_ARENA_NEW(state->checker->arena, entry, peers->count);
+    entries = TIRX_ARENA_NEW(state->checker->arena, pv_peer, peers->count);
     TIRX_EACH (i, *peers)
         entries[i] =
-            (entry){.access = peers->items[i],
-                    .fences = pv_find_fences(state->checker->model, &peers->items[i]->place),
-                    .is_repeat = state->root->space == PV_GLOBAL && is_repeat(state->checker, peers->items[i])};
+            (pv_peer){.access = peers->items[i],
+                      .fences = pv_find_fences(state->checker->model, &peers->items[i]->place),
+                      .is_repeat = state->root->space == PV_GLOBAL && is_repeat(state->checker, peers->items[i])};
     tirx_map_put(&state->entries, peers, entries);
     return entries;
 }
 
-static bool is_in_unordered_loop(const pv_access *access)
+static bool may_race(const pv_peer *a, const pv_peer *b, bool is_block_local, void *data)
 {
-    const pv_loop *loop = access->place.loop;
-    while (loop && !loop->is_unordered)
-        loop = loop->parent;
-    return loop != NULL;
-}
-
-static void screen_pair(search *state, entry *entries, const pv_access *a, const pv_access *b)
-{
-    bool *suspects[] = {&entries[a->first_alike->position].is_suspect, &entries[b->first_alike->position].is_suspect};
-    if (*suspects[0] && *suspects[1])
-        return;
+    search *state = data;
+    state->is_screening = true;
+    state->is_block_local = is_block_local;
     state->may_race = false;
-    check_pair(state, &entries[a->position], &entries[b->position]);
-    if (state->may_race)
-        *suspects[0] = *suspects[1] = true;
-}
-
-/* A thread runs accesses that are alike in their order. So `a` comes before `b` if the last of its kind before `b`
- * comes before the next of `b`'s kind. And `b` comes before the `a` of a later iteration if the last of its kind comes
- * before the first of `a`'s. Only those pairs are tried, back to a barrier that parts `b` from all before it. */
-static void screen_access(search *state, entry *entries, const pv_access *b)
-{
-    bool is_unordered = is_in_unordered_loop(b);
-    bool is_local = b->root->space != PV_GLOBAL || state->is_block_local;
-    size_t floor = is_local && !is_unordered ? pv_fenced_below(&b->place, entries[b->position].fences) : 0;
-    bool wraps = b->place.loop && !b->next_alike;
-    size_t since = b->previous_alike ? b->previous_alike->position : 0;
-    for (size_t i = b->position + 1; i-- > (wraps ? 0 : since);) {
-        const pv_access *a = entries[i].access;
-        bool is_apart = !b->place.launch || a->place.launch != b->place.launch || b->root->space == PV_PRIVATE;
-        if (a->place.order < floor || (a != b && is_apart && !is_unordered))
-            return;
-        bool is_last = !a->next_alike || a->next_alike->position >= b->position;
-        if ((is_last && i >= since) || (wraps && !a->previous_alike))
-            screen_pair(state, entries, a, b);
-    }
-}
-
-/* The peers from `first` on that are of its launch. */
-static pv_accesses launch_mates(const pv_access *first)
-{
-    pv_accesses mates = {.items = first->peers->items + first->position};
-    while (first->position + mates.count < first->peers->count &&
-           mates.items[mates.count]->place.launch == first->place.launch)
-        mates.count++;
-    return mates;
-}
-
-/* Copies and gates give orders other than those of the lockstep run, and a few pairs are as soon checked in full. */
-static bool can_screen(const search *state, const pv_accesses *peers)
-{
-    enum { MANY = 8 };
-    bool can = !state->root->is_handed && !state->checker->race_between[0];
-    bool is_long = peers->count >= MANY;
-    TIRX_EACH (i, *peers) {
-        can &= !peers->items[i]->copy;
-        is_long |= peers->items[i]->previous_alike != NULL;
-    }
-    return can && is_long;
-}
-
-/* Leaves as suspects the kinds of access that may race with some other. */
-static void screen(search *state, const pv_accesses *peers, entry *entries)
-{
-    state->is_screening = can_screen(state, peers);
-    TIRX_EACH (i, *peers) {
-        const pv_access *access = peers->items[i];
-        if (!state->is_screening) {
-            entries[i].is_suspect = true;
-            continue;
-        }
-        if (i == 0 || access->place.launch != peers->items[i - 1]->place.launch) {
-            pv_accesses mates = launch_mates(access);
-            state->is_block_local = access->place.launch && state->root->space == PV_GLOBAL &&
-                                    pv_stay_in_their_blocks(state->checker, &mates);
-        }
-        screen_access(state, entries, access);
-    }
+    check_pair(state, a, b);
     state->is_screening = false;
+    return state->may_race;
 }
 
-static bool is_suspect(const entry *entries, size_t position)
+static bool is_suspect(const pv_peer *entries, size_t position)
 {
     return entries[entries[position].access->first_alike->position].is_suspect;
 }
@@ -376,9 +297,9 @@ static void check_root(search *state)
         tirx_arena_printf(state->checker->arena, "these accesses to `%s` are ordered or never overlap", root->name);
     for (size_t j = 0; j < root->accesses.count && !pv_is_done(state->checker); j++) {
         const pv_access *access = root->accesses.items[j];
-        entry *entries = entries_of(state, access->peers);
+        pv_peer *entries = entries_of(state, access->peers);
         if (access->position == 0)
-            screen(state, access->peers, entries);
+            pv_screen(state->checker, access->peers, entries, may_race, state);
         for (size_t i = is_suspect(entries, access->position) ? access->position + 1 : 0; i-- > 0;)
             if (is_suspect(entries, i) && !pv_is_done(state->checker))
                 check_pair(state, &entries[i], &entries[access->position]);
