@@ -2,6 +2,7 @@
 #include "emitter.h"
 
 #include "lower/passes.h"
+#include "tirx/private/query.h"
 #include "tirx/target.h"
 
 #include <inttypes.h>
@@ -123,19 +124,6 @@ static const char *write_device_function(cuda_emitter *e, const tirx_function *f
     return cuda_format(e, "%s;", signature);
 }
 
-/* 0 if it is not given. */
-static int64_t kernel_attribute(const tirx_region *entry, const char *name)
-{
-    const tirx_tuple *pairs = tirx_as_tuple(tirx_find_attr(entry->attrs, "cuda.kernel_attrs"));
-    for (size_t i = 0; pairs && i < pairs->fields.count; i++) {
-        const tirx_tuple *pair = tirx_as_tuple(pairs->fields.items[i]);
-        const tirx_string_imm *key = pair && pair->fields.count == 2 ? tirx_as_string_imm(pair->fields.items[0]) : NULL;
-        if (key && strcmp(key->value, name) == 0 && tirx_as_int_imm(pair->fields.items[1]))
-            return tirx_as_int_imm(pair->fields.items[1])->value;
-    }
-    return 0;
-}
-
 static const char *cluster_extent(cuda_emitter *e, const char *field)
 {
     const tirx_int_imm *extent = tirx_as_int_imm(tirx_launch_field(e->frame.entry, field));
@@ -146,9 +134,9 @@ static const char *cluster_extent(cuda_emitter *e, const char *field)
 static const char *qualifiers(cuda_emitter *e)
 {
     const tirx_region *entry = e->frame.entry;
-    int64_t threads = cuda_constant_volume(entry, "block"), blocks = kernel_attribute(entry, "min_blocks_per_sm");
-    int64_t registers = kernel_attribute(entry, "max_registers_per_thread");
-    int64_t in_cluster = kernel_attribute(entry, "max_blocks_per_cluster");
+    int64_t threads = cuda_constant_volume(entry, "block"), blocks = tirx_kernel_attribute(entry, "min_blocks_per_sm");
+    int64_t registers = tirx_kernel_attribute(entry, "max_registers_per_thread");
+    int64_t in_cluster = tirx_kernel_attribute(entry, "max_blocks_per_cluster");
     bool fixes_cluster = cuda_constant_volume(entry, "cluster") > 1 && !tirx_launch_field(entry, "preferred_cluster.x");
     if (threads > TIRX_CUDA_MAX_BLOCK_THREADS)
         cuda_refuse(e, "a block has at most %d threads, not %" PRId64, TIRX_CUDA_MAX_BLOCK_THREADS, threads);

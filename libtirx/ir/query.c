@@ -95,3 +95,15 @@ const tirx_node **tirx_sorted_by_name(tirx_nodes list)
     qsort((void *)sorted, list.count, sizeof *sorted, by_name);
     return sorted;
 }
+
+int64_t tirx_kernel_attribute(const tirx_region *entry, const char *name)
+{
+    const tirx_tuple *pairs = tirx_as_tuple(tirx_find_attr(entry->attrs, "cuda.kernel_attrs"));
+    for (size_t i = 0; pairs && i < pairs->fields.count; i++) {
+        const tirx_tuple *pair = tirx_as_tuple(pairs->fields.items[i]);
+        const tirx_string_imm *key = pair && pair->fields.count == 2 ? tirx_as_string_imm(pair->fields.items[0]) : NULL;
+        if (key && strcmp(key->value, name) == 0 && tirx_as_int_imm(pair->fields.items[1]))
+            return tirx_as_int_imm(pair->fields.items[1])->value;
+    }
+    return 0;
+}

@@ -23,5 +23,7 @@ bool tirx_is_launch(const tirx_node *node);
 bool tirx_has_lonely_extent(const tirx_function *function, const tirx_node *param);
 /* Whether that memory scope is a block's shared memory, static or dynamic. */
 bool tirx_is_shared_scope(const char *name);
+/* A bound of a `device_entry`, such as "min_blocks_per_sm". 0 if it is not given. */
+int64_t tirx_kernel_attribute(const tirx_region *entry, const char *name);
 
 #endif
