@@ -87,6 +87,10 @@ static const char *operand_kinds(const tirx_op_info *op)
         [TIRX_OP_TMEM_COPY] = "ipik",
         [TIRX_OP_TMEM_MULTIPLY] = "iaipiicki",
         [TIRX_OP_TMEM_COMMIT] = "p",
+        [TIRX_OP_WARPGROUP_MULTIPLY] = "cpip?p",
+        [TIRX_OP_WARPGROUP_WAIT] = "k",
+        [TIRX_OP_WARPGROUP_DESCRIPTOR] = "ppi",
+        [TIRX_OP_PIN_REGISTER] = "s",
     };
     if (kinds[op->id])
         return kinds[op->id];

@@ -221,7 +221,21 @@
      * those of `ws`, `kind::`, `block_scale` and the size of a scale vector, joined by dots. */ \
     X(TMEM_MULTIPLY, "tirx.tmem_multiply", 8, 10, OPAQUE) \
     /* (mbarrier): one releasing arrival, once the thread's `tmem_copy`s and `tmem_multiply`s so far are done. */ \
-    X(TMEM_COMMIT, "tirx.tmem_commit", 1, 1, OPAQUE)
+    X(TMEM_COMMIT, "tirx.tmem_commit", 1, 1, OPAQUE) \
+    \
+    /* What `wgmma` is restated in. docs/tensor-cores.md gives the meaning. All four are the work of a whole warpgroup. */ \
+    /* (whether it adds to D, pointer to B, descriptor of B, pointer to A, descriptor of A, a pointer to each 32-bit \
+     * register of D). Its attribute "modifiers" is like "m64n128k16.f32.bf16.bf16", followed by any of `.satfinite`, \
+     * `.negate_a`, `.negate_b`, `.transpose_a`, `.transpose_b` and `.registers`. With the last, pointers to the four \
+     * registers of A stand in place of its pointer and descriptor. Registers lie in local memory. */ \
+    X(WARPGROUP_MULTIPLY, "tirx.warpgroup_multiply", 7, 135, OPAQUE) \
+    X(WARPGROUP_FENCE, "tirx.warpgroup_fence", 0, 0, OPAQUE) X(WARPGROUP_COMMIT, "tirx.warpgroup_commit", 0, 0, OPAQUE) \
+    X(WARPGROUP_WAIT, "tirx.warpgroup_wait", 1, 1, OPAQUE) /* (constant): until at most so many groups are pending */ \
+    /* (pointer to a uint64, pointer into shared memory, leading offset, stride offset, swizzle from 0 to 3) */ \
+    X(WARPGROUP_DESCRIPTOR, "tirx.cuda.wgmma_encode_matrix_descriptor", 5, 5, INSTRUCTION) \
+    X(PIN_REGISTER, "tirx.cuda.wgmma_noop_barrier", 1, 1, INSTRUCTION) /* (value): it only restrains the compiler */ \
+    /* `griddepcontrol.wait` in a function that has several launches: stays until the earlier ones have ended. */ \
+    X(AWAIT_LAUNCHES, "tirx.await_launches", 0, 0, OPAQUE)
 // clang-format on
 
 #endif
