@@ -4,7 +4,6 @@ project_sources = files(
   'cache_key.c',
   'config.c',
   'gitignore.c',
-  'index.c',
   'leftovers.c',
   'outline.c',
   'paths.c',

@@ -35,7 +35,7 @@ static cli_config *config_above(cli_project *p, const char *path)
     if (strcmp(path, "/") == 0)
         return NULL;
     char *key = cli_folder_of(path);
-    cli_config **known = cli_index_get(&p->configs_by_folder, key);
+    cli_config **known = tirx_name_map_get(&p->configs_by_folder, tirx_key_of(key));
     if (known) {
         free(key);
         return *known;
@@ -43,7 +43,8 @@ static cli_config *config_above(cli_project *p, const char *path)
     const char *folder = take_text(p, key);
     cli_config *config = read_config(p, take_text(p, cli_join_path(folder, "pyproject.toml")), false);
     config = config ? config : config_above(p, folder);
-    cli_index_add(&p->configs_by_folder, folder, tirx_arena_copy(&p->arena, (void *)&config, sizeof(cli_config *)));
+    tirx_name_map_add(&p->arena, &p->configs_by_folder, tirx_key_of(folder),
+                      tirx_arena_copy(&p->arena, (void *)&config, sizeof(cli_config *)));
     return config;
 }
 
@@ -119,9 +120,6 @@ void cli_project_free(cli_project *p)
         cli_config_free(p->configs.items[i]);
     TIRX_EACH (i, p->baselines)
         cli_baseline_free(p->baselines.items[i]);
-    cli_index_free(&p->files_by_path);
-    cli_index_free(&p->configs_by_folder);
-    cli_index_free(&p->folders_by_spelling);
     tirx_map_free(&p->used_settings);
     tirx_arena_free(&p->arena);
 }
@@ -131,11 +129,11 @@ static TIRX_OWNED char *absolute_path(cli_project *p, const char *path)
 {
     const char *slash = strrchr(path, '/');
     char *spelling = cli_folder_of(path);
-    const char *folder = cli_index_get(&p->folders_by_spelling, spelling);
+    char *folder = tirx_name_map_get(&p->folders_by_spelling, tirx_key_of(spelling));
     if (!folder) {
         const char *inside = take_text(p, cli_absolute_path(tirx_arena_printf(&p->arena, "%s/_", spelling)));
-        folder = cli_index_add(&p->folders_by_spelling, take_text(p, tirx_strdup(spelling)),
-                               take_text(p, cli_folder_of(inside)));
+        folder = take_text(p, cli_folder_of(inside));
+        tirx_name_map_add(&p->arena, &p->folders_by_spelling, tirx_key_of(take_text(p, tirx_strdup(spelling))), folder);
     }
     free(spelling);
     return cli_join_path(folder, slash ? slash + 1 : path);
@@ -143,7 +141,7 @@ static TIRX_OWNED char *absolute_path(cli_project *p, const char *path)
 
 cli_file *cli_find_file(const cli_project *p, const char *path)
 {
-    return cli_index_get(&p->files_by_path, path);
+    return tirx_name_map_get(&p->files_by_path, tirx_key_of(path));
 }
 
 cli_file *cli_project_file(cli_project *p, const char *path)
@@ -156,7 +154,8 @@ cli_file *cli_project_file(cli_project *p, const char *path)
     }
     cli_file added = {.path = take_text(p, absolute)};
     added.config = config_above(p, added.path);
-    file = cli_index_add(&p->files_by_path, added.path, tirx_arena_copy(&p->arena, &added, sizeof added));
+    file = tirx_arena_copy(&p->arena, &added, sizeof added);
+    tirx_name_map_add(&p->arena, &p->files_by_path, tirx_key_of(file->path), file);
     file->baseline = baseline_of(p, file->config);
     TIRX_ARENA_PUSH(&p->arena, p->files, file);
     return file;
@@ -187,12 +186,22 @@ cli_outline *cli_file_outline(cli_file *file, cli_source *source, const char *pa
     return &file->outline;
 }
 
+cli_kernel *cli_add_kernel(cli_project *p, cli_file *file, cli_kernel kernel)
+{
+    size_t *position = tirx_name_map_get(&file->positions, tirx_key_of(kernel.name));
+    if (!position) {
+        position = TIRX_ARENA_NEW(&p->arena, size_t, 1);
+        tirx_name_map_add(&p->arena, &file->positions, tirx_key_of(kernel.name), position);
+    }
+    *position = file->kernels.count;
+    TIRX_ARENA_PUSH(&p->arena, file->kernels, kernel);
+    return &file->kernels.items[*position];
+}
+
 cli_kernel *cli_find_kernel(const cli_file *file, const char *name)
 {
-    for (size_t i = file->kernels.count; i-- > 0;)
-        if (strcmp(file->kernels.items[i].name, name) == 0)
-            return &file->kernels.items[i];
-    return NULL;
+    const size_t *position = tirx_name_map_get(&file->positions, tirx_key_of(name));
+    return position ? &file->kernels.items[*position] : NULL;
 }
 
 bool cli_project_skips(cli_project *p, const char *path, bool is_folder, bool is_gitignored)

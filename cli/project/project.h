@@ -5,8 +5,8 @@
 #include "../options.h"
 #include "baseline.h"
 #include "config.h"
-#include "index.h"
 #include "outline.h"
+#include "tirx/private/name_map.h"
 
 typedef struct {
     const char *name;
@@ -21,6 +21,7 @@ typedef struct {
     cli_config *config;     /* May be NULL, and so may the next. */
     cli_baseline *baseline; /* That of its own kernels. */
     TIRX_VEC(cli_kernel) kernels;
+    tirx_name_map positions;  /* In `kernels`, of the last that has each name. */
     lint_selection selection; /* The rules that the lint ran on it. */
     bool is_strict;
     bool is_taken;          /* The run has looked at all of it, and `kernels` has those of other shards too. */
@@ -49,7 +50,7 @@ typedef struct {
     TIRX_VEC(const char *) walked; /* The folders on the command line, absolute. */
     tirx_map used_settings;        /* The values of `assume` and `set` that some kernel took. */
     /* Private. */
-    cli_index files_by_path, configs_by_folder, folders_by_spelling;
+    tirx_name_map files_by_path, configs_by_folder, folders_by_spelling;
     tirx_arena arena;
 } cli_project;
 
@@ -68,6 +69,8 @@ cli_file *cli_find_file(const cli_project *project, const char *path);
 const tirx_ctx *cli_file_fault(const cli_file *file);
 /* If `source` is NULL, it reads the file that is spelt `path`. */
 cli_outline *cli_file_outline(cli_file *file, cli_source *source, const char *path);
+/* The result is valid until the next call for that file. `kernel.name` must last as long as the project. */
+cli_kernel *cli_add_kernel(cli_project *project, cli_file *file, cli_kernel kernel);
 /* NULL if it has no record of that kernel. */
 cli_kernel *cli_find_kernel(const cli_file *file, const char *name);
 

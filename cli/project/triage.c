@@ -76,9 +76,8 @@ static const char *visible(tirx_arena *arena, const char *text)
 
 static cli_kernel *add_kernel(cli_project *p, cli_file *file, const char *name, int line, bool may_suppress)
 {
-    TIRX_ARENA_PUSH(&p->arena, file->kernels,
-                    (cli_kernel){.name = visible(&p->arena, name), .line = line, .may_suppress = may_suppress});
-    return &file->kernels.items[file->kernels.count - 1];
+    return cli_add_kernel(p, file,
+                          (cli_kernel){.name = visible(&p->arena, name), .line = line, .may_suppress = may_suppress});
 }
 
 bool cli_expect_kernel(cli_project *p, cli_file *file, cli_source *source, const tirx_script_entry *entry,
@@ -95,7 +94,7 @@ bool cli_expect_kernel(cli_project *p, cli_file *file, cli_source *source, const
 
 typedef struct {
     TIRX_VEC(const cli_known *) all;
-    cli_index by_text;
+    tirx_name_map by_text;
 } kind_list;
 
 typedef struct {
@@ -145,11 +144,13 @@ static const char *code_of(triage *t, const tirx_finding *finding)
 /* Counts one more of its kind in `kinds`, and returns how many there now are. */
 static size_t tally(triage *t, kind_list *kinds, cli_known known)
 {
-    cli_known *added = tirx_arena_copy(t->arena, &known, sizeof known);
-    cli_known *kind = cli_index_add(
-        &kinds->by_text, tirx_arena_printf(t->arena, "%s %s %s", known.rule, known.severity, known.code), added);
-    if (kind == added)
+    tirx_key key = tirx_key_of(tirx_arena_printf(t->arena, "%s %s %s", known.rule, known.severity, known.code));
+    cli_known *kind = tirx_name_map_get(&kinds->by_text, key);
+    if (!kind) {
+        kind = tirx_arena_copy(t->arena, &known, sizeof known);
+        tirx_name_map_add(t->arena, &kinds->by_text, key, kind);
         TIRX_ARENA_PUSH(t->arena, kinds->all, kind);
+    }
     return ++kind->count;
 }
 
@@ -324,8 +325,6 @@ void cli_triage(cli_project *p, cli_result *result)
         p, result, file, kernel, cli_settings_for(arena, file->config, file->path, result->name), .arena = arena};
     sort_findings(&t);
     record_found(&t);
-    cli_index_free(&t.found.by_text);
-    cli_index_free(&t.left.by_text);
     if (!outcome->lint.ran)
         settle_verdict(result);
 }
