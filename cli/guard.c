@@ -58,7 +58,7 @@ static void allow(cli_limits limits)
 {
     allowance.limits = limits;
     allowance.first_seconds = cpu_seconds();
-    if (limits.mebibytes && allowance.pid != getpid()) {
+    if (allowance.pid != getpid()) {
         allowance.pid = getpid();
         allowance.first_kibibytes = peak_kibibytes();
     }
@@ -77,6 +77,20 @@ static cli_guard_end judge(void)
 bool cli_guard_is_spent(void)
 {
     return judge() != CLI_GUARD_RETURNED;
+}
+
+bool cli_guard_is_as_new(void)
+{
+    enum { MOST_MEBIBYTES = 64, SHARE = 64 };
+    int64_t limit = allowance.limits.mebibytes, grown = peak_kibibytes() - allowance.first_kibibytes;
+    return grown / 1024 < MOST_MEBIBYTES && (!limit || grown * SHARE / 1024 < limit);
+}
+
+void cli_return_free_memory(void)
+{
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
 }
 
 cli_guard_end cli_guard(void *(*task)(void *), void *data, cli_limits limits)

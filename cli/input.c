@@ -5,7 +5,6 @@
 #include "tirx/json.h"
 #include "tirx/python.h"
 
-#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -108,7 +107,7 @@ void cli_input_free(cli_input *input)
     free(input->imported.data);
     /* Later workers would otherwise have this memory on top of their limit. */
     if (is_large)
-        malloc_trim(0);
+        cli_return_free_memory();
 }
 
 static bool mentions(const cli_source *source, const char *word)

@@ -19,6 +19,7 @@ enum { CAPACITY = 512, QUIET_MILLISECONDS = 100 };
 typedef struct {
     cli_result result;
     cli_worker worker;
+    size_t batch; /* 0 if it is in none. */
 } slot;
 
 struct cli_queue {
@@ -29,8 +30,10 @@ struct cli_queue {
     cli_reports reports;
     cli_progress progress;
     slot slots[CAPACITY];
-    size_t printed, added; /* The slots between these, modulo CAPACITY, are in use. */
-    size_t running, done;  /* Workers. */
+    size_t printed, added;     /* The slots between these, modulo CAPACITY, are in use. */
+    size_t running, done;      /* Workers. */
+    size_t batch;              /* The one that is open, from 1. */
+    TIRX_VEC(cli_worker) idle; /* They wait for more of it. */
     bool stopped;
 };
 
@@ -42,6 +45,7 @@ cli_queue *cli_queue_new(const cli_options *options, cli_sink sink)
     queue->options = options;
     queue->sink = sink;
     queue->limits = options->limits;
+    queue->batch = 1;
     queue->printer =
         (cli_printer){.format = options->format, .color = options->color, .compares = options->command->compares};
     queue->printer.lints = options->command->lints;
@@ -92,6 +96,17 @@ static void print_ready(cli_queue *queue)
     }
 }
 
+static void release_worker(cli_queue *queue, slot *answered)
+{
+    queue->running--;
+    queue->done++;
+    if (answered->worker.pid && answered->batch == queue->batch)
+        TIRX_PUSH(queue->idle, answered->worker);
+    else
+        cli_worker_kill(&answered->worker);
+    answered->worker = (cli_worker){0};
+}
+
 /* Receives what the workers have sent, waiting for it up to `milliseconds`. Returns whether there was anything. */
 static bool receive(cli_queue *queue, int milliseconds)
 {
@@ -112,10 +127,8 @@ static bool receive(cli_queue *queue, int milliseconds)
         stop(queue, watched[0].revents & POLLNVAL ? EBADF : EPIPE);
     for (nfds_t i = 1; i < count; i++) {
         cli_result *result = &owners[i]->result;
-        if (watched[i].revents && cli_worker_receive(&owners[i]->worker, result->span, &result->outcome)) {
-            queue->running--;
-            queue->done++;
-        }
+        if (watched[i].revents && cli_worker_receive(&owners[i]->worker, result->span, &result->outcome))
+            release_worker(queue, owners[i]);
     }
     print_ready(queue);
     return true;
@@ -135,7 +148,9 @@ static void start_worker(cli_queue *queue, slot *next, cli_task *task, const voi
 {
     while (!queue->stopped) {
         if (queue->running < queue->options->jobs) {
-            if (cli_worker_start(&next->worker, task, data, queue->limits)) {
+            if (next->batch && queue->idle.count)
+                next->worker = queue->idle.items[--queue->idle.count];
+            if ((next->batch ? cli_worker_assign : cli_worker_start)(&next->worker, task, data, queue->limits)) {
                 queue->running++;
                 return;
             }
@@ -149,7 +164,7 @@ static void start_worker(cli_queue *queue, slot *next, cli_task *task, const voi
     }
 }
 
-void cli_queue_add(cli_queue *queue, cli_result result, cli_task *task, const void *data)
+static void add(cli_queue *queue, cli_result result, cli_task *task, const void *data, size_t batch)
 {
     while (!queue->stopped && queue->added - queue->printed == CAPACITY)
         await_workers(queue);
@@ -158,11 +173,28 @@ void cli_queue_add(cli_queue *queue, cli_result result, cli_task *task, const vo
         return;
     }
     slot *next = slot_at(queue, queue->added);
-    *next = (slot){.result = result};
+    *next = (slot){.result = result, .batch = batch};
     if (task)
         start_worker(queue, next, task, data);
     queue->added++;
     print_ready(queue);
+}
+
+void cli_queue_add(cli_queue *queue, cli_result result, cli_task *task, const void *data)
+{
+    add(queue, result, task, data, 0);
+}
+
+void cli_queue_add_to_batch(cli_queue *queue, cli_result result, cli_task *task, const void *data)
+{
+    add(queue, result, task, data, queue->batch);
+}
+
+void cli_queue_end_batch(cli_queue *queue)
+{
+    queue->batch++;
+    while (queue->idle.count)
+        cli_worker_kill(&queue->idle.items[--queue->idle.count]);
 }
 
 void cli_queue_add_error(cli_queue *queue, cli_source *source, tirx_ctx *error)
@@ -190,6 +222,7 @@ void cli_queue_drain(cli_queue *queue)
 
 int cli_queue_finish(cli_queue *queue)
 {
+    cli_queue_end_batch(queue);
     cli_queue_drain(queue);
     bool is_for_people = queue->options->format == CLI_TEXT || queue->options->format == CLI_CONCISE;
     if (!queue->stopped && (queue->added || !is_for_people || !cli_given(queue->options, "--allow-empty"))) {
@@ -206,6 +239,7 @@ int cli_queue_finish(cli_queue *queue)
         code = CLI_EXIT_INPUT;
     cli_reports_free(&queue->reports);
     cli_printer_free(&queue->printer);
+    free(queue->idle.items);
     free(queue);
     return code;
 }

@@ -20,6 +20,10 @@ typedef struct {
 TIRX_OWNED cli_queue *cli_queue_new(const cli_options *options, cli_sink sink);
 /* Takes over `result`. Unless `task` is NULL, a worker fills its outcome; `data` is not used after the call. */
 void cli_queue_add(cli_queue *queue, cli_result result, cli_task *task, const void *data);
+/* The same, but a worker may take several tasks of a batch in turn, which saves a fork for each. So the `data` of all
+ * must be ready before the first is added, and stay as it is until the batch ends. */
+void cli_queue_add_to_batch(cli_queue *queue, cli_result result, cli_task *task, const void *data);
+void cli_queue_end_batch(cli_queue *queue);
 /* Takes over an input error, and leaves `error` clear. `source` may be NULL. */
 void cli_queue_add_error(cli_queue *queue, cli_source *source, tirx_ctx *error);
 /* Replaces the limits of the options, for the workers that start from now on. */

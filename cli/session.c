@@ -6,12 +6,9 @@
 #include "project/triage.h"
 #include "replay.h"
 
-#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-enum { MANY_KERNELS = 16 };
 
 typedef struct {
     const cli_options *options;
@@ -97,17 +94,19 @@ static bool reject_unused_options(session *s)
 
 typedef struct {
     const cli_checker *checker;
-    const cli_options *options;
     const tirx_script_entry *entry;
+    cli_setup setup;
 } kernel_task;
 
 static void check_kernel(const void *data, cli_outcome *outcome)
 {
     const kernel_task *task = data;
+    if (task->setup.file)
+        task->checker->configure(&task->setup, task->checker->data);
     task->checker->check(task->entry, task->checker->data, outcome);
-    if (task->options->html)
+    if (task->setup.options->html)
         outcome->to_draw = (tirx_program){task->entry->function, task->entry->module};
-    cli_complete_replays(task->options, task->entry, NULL, outcome);
+    cli_complete_replays(task->setup.options, task->entry, NULL, outcome);
 }
 
 /* `kernel` is NULL for the whole file. */
@@ -123,49 +122,87 @@ static cli_setup setup_of(session *s, const char *path, const char *kernel)
     return setup;
 }
 
-static void add_entry(session *s, const cli_input *input, const tirx_script_entry *entry, cli_setup setup)
+static bool is_input_error(const tirx_script_entry *entry)
 {
-    if (!entry->function && entry->status != TIRX_ERR_UNSUPPORTED) {
+    return !entry->function && entry->status != TIRX_ERR_UNSUPPORTED;
+}
+
+static void expect_kernel(session *s, const cli_input *input, kernel_task *task)
+{
+    const tirx_script_entry *entry = task->entry;
+    cli_setup *setup = &task->setup;
+    if (!setup->file || is_input_error(entry))
+        return;
+    setup->may_suppress = cli_expect_kernel(s->project, s->file, input->source, entry, &setup->settings);
+    if (entry->function)
+        cli_note_settings(s->project, &setup->settings, input, entry);
+    s->file->has_unread |= !entry->function;
+}
+
+static void add_kernel(session *s, const cli_input *input, const kernel_task *task, bool is_in_batch)
+{
+    const tirx_script_entry *entry = task->entry;
+    if (is_input_error(entry)) {
         tirx_ctx error = {0};
         tirx_fail(&error, entry->status, cli_error_span(entry), "%s", entry->message);
         add_error(s, input->source, &error);
         return;
     }
     s->kernels++;
-    if (setup.file) {
-        setup.may_suppress = cli_expect_kernel(s->project, s->file, input->source, entry, &setup.settings);
-        if (entry->function)
-            cli_note_settings(s->project, &setup.settings, input, entry);
-        s->file->has_unread |= !entry->function;
-        s->checker->configure(&setup, s->checker->data);
-        cli_queue_limit(s->queue, setup.options->limits);
-    }
     if (!shards_files(s) && !takes_next(s))
         return;
     cli_result result = cli_result_of(input->source, entry, s->options->python);
     if (!entry->function)
         cli_outcome_give_up(&result.outcome, cli_error_span(entry), entry->message, NULL);
-    cli_queue_add(s->queue, result, entry->function ? check_kernel : NULL,
-                  &(kernel_task){s->checker, setup.options, entry});
+    cli_queue_limit(s->queue, task->setup.options->limits);
+    (is_in_batch ? cli_queue_add_to_batch : cli_queue_add)(s->queue, result, entry->function ? check_kernel : NULL,
+                                                           task);
 }
 
 /* Assumptions enter as a file is read, so a kernel that has some of its own gets a reading of its own. */
-static void add_configured_entry(session *s, const cli_input *input, size_t position)
+static bool needs_own_reading(const cli_input *input, const kernel_task *task)
 {
-    const tirx_script_entry *entry = &input->script.entries.items[position];
-    cli_setup setup = setup_of(s, input->source->path, entry->name);
-    if (setup.options->assumptions.count == input->options->assumptions.count) {
-        add_entry(s, input, entry, setup);
-        return;
-    }
+    return task->setup.options->assumptions.count != input->options->assumptions.count;
+}
+
+static void add_after_own_reading(session *s, const cli_input *input, kernel_task task)
+{
     cli_input again;
-    if (cli_input_read_again(&again, setup.options, input) && again.script.entries.count != input->script.entries.count)
-        tirx_fail(&again.ctx, TIRX_ERR_USAGE, entry->span, "`%s` cannot be read with its assumptions", entry->name);
-    if (again.ctx.status == TIRX_OK)
-        add_entry(s, &again, &again.script.entries.items[position], setup);
-    else
+    if (cli_input_read_again(&again, task.setup.options, input) &&
+        again.script.entries.count != input->script.entries.count)
+        tirx_fail(&again.ctx, TIRX_ERR_USAGE, task.entry->span, "`%s` cannot be read with its assumptions",
+                  task.entry->name);
+    if (again.ctx.status == TIRX_OK) {
+        task.entry = &again.script.entries.items[task.entry - input->script.entries.items];
+        expect_kernel(s, &again, &task);
+        add_kernel(s, &again, &task, false);
+    } else {
         add_error(s, again.source, &again.ctx);
+    }
     cli_input_free(&again);
+}
+
+/* A fork costs in proportion to the file, so its kernels are one batch. */
+static void add_kernels(session *s, const cli_input *input, const char *name)
+{
+    TIRX_VEC(kernel_task) tasks = {0};
+    TIRX_EACH (i, input->script.entries) {
+        const tirx_script_entry *entry = &input->script.entries.items[i];
+        if (!cli_is_selected(entry, name) ||
+            (tasks.count && cli_repeats_error(entry, tasks.items[tasks.count - 1].entry)))
+            continue;
+        kernel_task task = {s->checker, entry, setup_of(s, input->source->path, entry->name)};
+        if (!needs_own_reading(input, &task))
+            expect_kernel(s, input, &task);
+        TIRX_PUSH(tasks, task);
+    }
+    TIRX_EACH (i, tasks)
+        if (needs_own_reading(input, &tasks.items[i]))
+            add_after_own_reading(s, input, tasks.items[i]);
+        else
+            add_kernel(s, input, &tasks.items[i], tasks.count > 1);
+    cli_queue_end_batch(s->queue);
+    free(tasks.items);
 }
 
 static void add_entries(session *s, cli_input *input, const char *name)
@@ -181,21 +218,8 @@ static void add_entries(session *s, cli_input *input, const char *name)
     TIRX_EACH (i, script->entries)
         if (cli_is_selected(&script->entries.items[i], name))
             note_used_options(s, input, &script->entries.items[i]);
-    if (s->only_file && reject_unused_options(s))
-        return;
-#ifdef __GLIBC__
-    /* Each worker would otherwise inherit the pages in which a long file was parsed, and sort their free blocks. */
-    if (selected > MANY_KERNELS)
-        malloc_trim(0);
-#endif
-    const tirx_script_entry *previous = NULL;
-    TIRX_EACH (i, script->entries) {
-        const tirx_script_entry *entry = &script->entries.items[i];
-        if (!cli_is_selected(entry, name) || cli_repeats_error(entry, previous))
-            continue;
-        add_configured_entry(s, input, i);
-        previous = entry;
-    }
+    if (!s->only_file || !reject_unused_options(s))
+        add_kernels(s, input, name);
 }
 
 static void read_file(session *s, const char *path, const char *name, bool may_be_empty)

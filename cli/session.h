@@ -28,7 +28,7 @@ typedef struct {
      * adds the results of those that it has taken. `is_named` unless the file may pass in silence. */
     void (*take_file)(const char *path, const char *name, bool is_named, void *data);
     void (*settle)(cli_queue *queue, void *data);
-    /* A command that has a project needs this. It runs in the parent. */
+    /* A command that has a project needs this. It runs just before `check` or `take_file`, in the same process. */
     void (*configure)(const cli_setup *setup, void *data);
 } cli_checker;
 

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #ifdef __SANITIZE_ADDRESS__
@@ -19,20 +20,32 @@
 /* A worker that passes a limit exits with this plus its cli_guard_end, clear of the statuses that Z3 exits with. */
 enum { GUARD_EXIT = 200 };
 
-/* Either one task, or what is left of a series. */
+/* The worker is a fork, so it has these addresses too. */
 typedef struct {
     cli_task *task;
     const void *data;
+} request;
+
+/* What precedes an encoded outcome. */
+typedef struct {
+    size_t size;
+    bool goes_on; /* Otherwise the worker ends. */
+} heading;
+
+/* Either one task, or what is left of a series. */
+typedef struct {
+    request asked;
     cli_series series;
     cli_outcome outcome;
+    bool may_stay;     /* For further requests. */
     bool is_from_main; /* Otherwise LeakSanitizer cannot see what the main thread holds. */
 } assignment;
 
 static void *work(void *data)
 {
     assignment *job = data;
-    if (job->task)
-        job->task(job->data, &job->outcome);
+    if (job->asked.task)
+        job->asked.task(job->asked.data, &job->outcome);
     else
         job->series.task(job->series.data, job->series.next++, &job->outcome);
     return NULL;
@@ -53,16 +66,27 @@ static void add_pictures(cli_outcome *outcome, cli_limits limits)
     cli_outcome_free(&drawn);
 }
 
-/* Its size as a size_t, and then the encoded outcome, which is freed. */
-static void make_answer(cli_outcome *outcome, tirx_text *answer)
+/* Frees the outcome. */
+static void make_answer(cli_outcome *outcome, bool goes_on, tirx_text *answer)
 {
-    size_t size = 0;
+    heading head;
+    memset(&head, 0, sizeof head);
     answer->length = 0;
-    tirx_text_append(answer, (const char *)&size, sizeof size);
+    tirx_text_append(answer, (const char *)&head, sizeof head);
     cli_outcome_encode(outcome, answer);
-    size = answer->length - sizeof size;
-    memcpy(answer->data, &size, sizeof size);
+    head.size = answer->length - sizeof head;
+    head.goes_on = goes_on;
+    memcpy(answer->data, &head, sizeof head);
     cli_outcome_free(outcome);
+}
+
+static bool await_request(int fd, request *next)
+{
+    ssize_t size;
+    do
+        size = recv(fd, next, sizeof *next, MSG_WAITALL);
+    while (size < 0 && errno == EINTR);
+    return size == sizeof *next;
 }
 
 static _Noreturn void be_worker(pid_t parent, int fd, assignment job, cli_limits limits)
@@ -75,18 +99,19 @@ static _Noreturn void be_worker(pid_t parent, int fd, assignment job, cli_limits
     if (fd != STDOUT_FILENO)
         dup2(STDERR_FILENO, STDOUT_FILENO);
     tirx_text answer = {0};
-    for (bool is_last = false; !is_last;) {
+    for (bool goes_on = true; goes_on;) {
         cli_guard_end end = cli_guard(work, &job, limits);
         if (end != CLI_GUARD_RETURNED)
             _exit(GUARD_EXIT + (int)end);
         add_pictures(&job.outcome, limits);
-        make_answer(&job.outcome, &answer);
-        is_last = job.series.next == job.series.count;
+        bool has_next = job.series.next < job.series.count;
+        goes_on = has_next || (job.may_stay && cli_guard_is_as_new());
+        make_answer(&job.outcome, goes_on, &answer);
 #ifdef __SANITIZE_ADDRESS__
-        if (is_last && job.is_from_main)
-            __lsan_do_leak_check(); /* `_exit` would skip it. */
+        if (!has_next && job.is_from_main && __lsan_do_recoverable_leak_check()) /* `_exit` would skip it. */
+            _exit(EXIT_FAILURE);
 #endif
-        if (!cli_write_all(fd, &answer))
+        if (!cli_write_all(fd, &answer) || (goes_on && !has_next && !await_request(fd, &job.asked)))
             _exit(EXIT_FAILURE);
     }
     _exit(EXIT_SUCCESS);
@@ -95,7 +120,7 @@ static _Noreturn void be_worker(pid_t parent, int fd, assignment job, cli_limits
 static bool start(cli_worker *worker, assignment job, cli_limits limits)
 {
     int ends[2];
-    if (pipe(ends) != 0)
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
         return false;
     job.is_from_main = gettid() == getpid();
     pid_t parent = getpid(), pid = fork();
@@ -116,7 +141,17 @@ static bool start(cli_worker *worker, assignment job, cli_limits limits)
 
 bool cli_worker_start(cli_worker *worker, cli_task *task, const void *data, cli_limits limits)
 {
-    return start(worker, (assignment){.task = task, .data = data}, limits);
+    return start(worker, (assignment){.asked = {task, data}}, limits);
+}
+
+bool cli_worker_assign(cli_worker *worker, cli_task *task, const void *data, cli_limits limits)
+{
+    request next = {task, data};
+    if (worker->pid && worker->limits.seconds == limits.seconds && worker->limits.mebibytes == limits.mebibytes &&
+        send(worker->fd, &next, sizeof next, MSG_NOSIGNAL) == sizeof next)
+        return true;
+    cli_worker_kill(worker);
+    return start(worker, (assignment){.asked = next, .may_stay = true}, limits);
 }
 
 /* Returns the status as waitpid gives it, which is a failure if it cannot be had. */
@@ -167,26 +202,37 @@ static void forget(cli_worker *worker)
     *worker = (cli_worker){0};
 }
 
-/* Takes the first answer from what was received, if that is whole. */
+/* That of the first answer in what was received, or zeros until that answer is whole. */
+static heading heading_of(const tirx_text *received)
+{
+    heading head;
+    if (received->length < sizeof head)
+        return (heading){0};
+    memcpy(&head, received->data, sizeof head);
+    return head.size <= received->length - sizeof head ? head : (heading){0};
+}
+
 static bool take_answer(tirx_text *received, cli_outcome *outcome)
 {
-    size_t size;
-    if (received->length < sizeof size)
+    size_t size = heading_of(received).size;
+    if (!size || !cli_outcome_decode(received->data + sizeof(heading), size, outcome))
         return false;
-    memcpy(&size, received->data, sizeof size);
-    if (size > received->length - sizeof size || !cli_outcome_decode(received->data + sizeof size, size, outcome))
-        return false;
-    received->length -= sizeof size + size;
-    memmove(received->data, received->data + sizeof size + size, received->length);
+    received->length -= sizeof(heading) + size;
+    memmove(received->data, received->data + sizeof(heading) + size, received->length);
     return true;
 }
 
 bool cli_worker_receive(cli_worker *worker, tirx_span kernel, cli_outcome *outcome)
 {
-    if (cli_read_some(worker->fd, &worker->received) > 0)
+    bool is_open = cli_read_some(worker->fd, &worker->received) > 0;
+    if (is_open && !heading_of(&worker->received).goes_on)
         return false;
-    int status = reap(worker);
     *outcome = (cli_outcome){0};
+    if (is_open && take_answer(&worker->received, outcome))
+        return true;
+    if (is_open)
+        kill(worker->pid, SIGKILL);
+    int status = reap(worker);
     if (status != 0 || !take_answer(&worker->received, outcome))
         explain_death(status, worker->limits, kernel, outcome);
     forget(worker);

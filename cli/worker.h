@@ -1,4 +1,5 @@
-/* A forked process that checks one kernel. Whatever happens to it costs that kernel an `unknown`, and no more. */
+/* A forked process that checks one kernel at a time. Whatever happens to it costs that kernel an `unknown`, and no
+ * more. */
 #ifndef CLI_WORKER_H
 #define CLI_WORKER_H
 
@@ -19,9 +20,12 @@ typedef void cli_task(const void *data, cli_outcome *outcome);
 
 /* The worker dies with the calling thread. Returns false with `errno` set. */
 bool cli_worker_start(cli_worker *worker, cli_task *task, const void *data, cli_limits limits);
+/* The same, but after its answer the worker may still be running, and then takes the task of the next such call. It
+ * sees memory as it was when it started, so that task's `data` must have been ready by then. Kill it in the end. */
+bool cli_worker_assign(cli_worker *worker, cli_task *task, const void *data, cli_limits limits);
 /* Adds an `unknown` finding that gives `errno` as the reason. */
 void cli_worker_not_started(tirx_span kernel, cli_outcome *outcome);
-/* Waits for more of the answer. Once the worker has ended, fills `outcome` and returns true.
+/* Waits for more of the answer. Once that is whole or the worker has ended, fills `outcome` and returns true.
  * If it gave no whole answer, the outcome has an `unknown` finding at `kernel` that says why. */
 bool cli_worker_receive(cli_worker *worker, tirx_span kernel, cli_outcome *outcome);
 /* Starts a worker and waits for its outcome. */

@@ -7,6 +7,8 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cmocka.h>
@@ -119,11 +121,99 @@ static void more_results_than_the_queue_holds_stay_in_order(void **state)
     free(expected.data);
 }
 
+typedef enum { ANSWERS, DIES, HANGS, SLEEPS, TAKES_MEMORY, HOARDS } conduct;
+
+/* It says how many tasks its process has had. */
+static void count_tasks(const void *data, cli_outcome *outcome)
+{
+    static int count;
+    conduct what = *(const conduct *)data;
+    if (what == DIES)
+        raise(SIGKILL);
+    if (what == HANGS)
+        pause();
+    if (what == SLEEPS)
+        usleep(200000);
+    size_t size = (size_t)(what == HOARDS ? 120 : 60) << 20;
+    if (what >= TAKES_MEMORY &&
+        mmap(NULL, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0) == MAP_FAILED)
+        abort();
+    cli_outcome_give_up(outcome, (tirx_span){0}, tirx_arena_printf(&outcome->report.arena, "%d", ++count), NULL);
+}
+
+typedef struct {
+    conduct what;
+    cli_limits limits;
+    const char *said;
+    bool ends_batch;
+} turn;
+
+static void assert_batch(const turn *turns, size_t count)
+{
+    capture c;
+    tirx_text expected = {0};
+    begin(&c, 1);
+    for (size_t i = 0; i < count; i++) {
+        cli_result result = {.source = cli_source_retain(c.source), .name = tirx_strdup("k")};
+        cli_queue_limit(c.queue, turns[i].limits);
+        cli_queue_add_to_batch(c.queue, result, count_tasks, &turns[i].what);
+        if (turns[i].ends_batch)
+            cli_queue_end_batch(c.queue);
+        tirx_text_printf(&expected, "unknown[unsupported]: %s (in `k`)\n", turns[i].said);
+    }
+    tirx_text_printf(&expected, "%zu kernels: %zu unknown\n", count, count);
+    end(&c, CLI_EXIT_UNKNOWN, expected.data);
+    free(expected.data);
+    assert_int_equal(waitpid(-1, NULL, WNOHANG), -1);
+}
+
+static void a_batch_shares_a_worker_and_outlives_its_death(void **state)
+{
+    (void)state;
+    static const turn turns[] = {
+        {ANSWERS, .said = "1"},
+        {ANSWERS, .said = "2"},
+        {DIES, .said = "the check was killed"},
+        {ANSWERS, .said = "1"},
+        {ANSWERS, .said = "2", .ends_batch = true},
+        {ANSWERS, .said = "1"},
+    };
+    assert_batch(turns, TIRX_COUNT(turns));
+}
+
+static void each_task_of_a_batch_has_its_own_time(void **state)
+{
+    (void)state;
+    static const turn turns[] = {
+        {SLEEPS, {.seconds = 0.5}, .said = "1"},
+        {SLEEPS, {.seconds = 0.5}, .said = "2"},
+        {SLEEPS, {.seconds = 0.5}, .said = "3"},
+        {HANGS, {.seconds = 0.05}, .said = "the check ran out of time after 0.05 s"},
+        {ANSWERS, {.seconds = 0.5}, .said = "1"},
+    };
+    assert_batch(turns, TIRX_COUNT(turns));
+}
+
+static void each_task_of_a_batch_has_its_own_memory(void **state)
+{
+    (void)state;
+    static const turn turns[] = {
+        {TAKES_MEMORY, {.mebibytes = 100}, .said = "1"},
+        {TAKES_MEMORY, {.mebibytes = 100}, .said = "1"},
+        {HOARDS, {.mebibytes = 100}, .said = "the check needed more than 100 MiB of memory"},
+        {ANSWERS, {.mebibytes = 100}, .said = "1"},
+    };
+    assert_batch(turns, TIRX_COUNT(turns));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_slow_kernel_keeps_its_place_and_holds_nobody_up),
         cmocka_unit_test(more_results_than_the_queue_holds_stay_in_order),
+        cmocka_unit_test(a_batch_shares_a_worker_and_outlives_its_death),
+        cmocka_unit_test(each_task_of_a_batch_has_its_own_time),
+        cmocka_unit_test(each_task_of_a_batch_has_its_own_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
