@@ -7,6 +7,7 @@ import argparse
 import os
 import sys
 import tempfile
+import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -19,6 +20,16 @@ GROWTH = 10
 TARGET = 12
 FILES = 20
 SIZES = (10, 10**6)
+CALL = """
+    @T.function(private=True)
+    def half{i}(a: T.int32) -> T.int32:
+        return a // 2
+
+    @T.function
+    def caller{i}(Y: T.Tensor((4,), T.int32)):
+        for i in range(8):
+            Y[M.half{i}(i)] = i
+"""
 
 
 @dataclass(frozen=True)
@@ -35,10 +46,19 @@ def long_kernel(shape: Shape, folder: Path, steps: int) -> list[str]:
     return [str(folder)]
 
 
-def many_kernels(folder: Path, count: int) -> list[str]:
+def small_kernels(count: int) -> str:
     shapes = [*ROUNDS.values(), *LINES.values()]
-    functions = (function_of(shapes[i % len(shapes)], 4, f"kernel{i}") for i in range(count))
-    (folder / "many.py").write_text(HEADER + "".join(functions), encoding="utf-8")
+    return "".join(function_of(shapes[i % len(shapes)], 4, f"kernel{i}") for i in range(count))
+
+
+def many_kernels(folder: Path, count: int) -> list[str]:
+    (folder / "many.py").write_text(HEADER + small_kernels(count), encoding="utf-8")
+    return [str(folder)]
+
+
+def large_module(folder: Path, count: int) -> list[str]:
+    members = textwrap.indent(small_kernels(count), "    ") + "".join(CALL.format(i=i) for i in range(count))
+    (folder / "module.py").write_text(f"{HEADER}@T.ir_module\nclass M:{members}", encoding="utf-8")
     return [str(folder)]
 
 
@@ -61,6 +81,7 @@ def all_series(steps: int) -> list[Series]:
         *(Series("rounds", name, partial(long_kernel, shape), lengths) for name, shape in ROUNDS.items()),
         *(Series("lines", name, partial(long_kernel, shape), lengths) for name, shape in LINES.items()),
         Series("lines", "kernels in a file", many_kernels, lengths),
+        Series("lines", "kernels in a module", large_module, lengths),
         Series("files", "corpus", corpus_copies, (FILES, GROWTH * FILES), frozenset({1})),
         Series("sizes", "exchange in a loop", partial(sized_kernel, ROUNDS["exchange in a loop"]), SIZES),
         Series("sizes", "loops", partial(sized_kernel, LINES["loops"]), SIZES),
@@ -94,10 +115,10 @@ def main() -> None:
         if arguments.kind and series.kind not in arguments.kind:
             continue
         small, large = compare(arguments.bin.resolve() / "tirx-verify", series, arguments.repeat)
-        time, memory = large.seconds / small.seconds, large.megabytes / small.megabytes
+        time, memory = large.processor_seconds / small.processor_seconds, large.megabytes / small.megabytes
         print(
             f"{series.kind:7}{series.name:20}{series.amounts[0]:8}{series.amounts[1]:8}"
-            f"{small.seconds * 1000:8.1f}{large.seconds * 1000:8.1f}{time:7.1f}"
+            f"{small.processor_seconds * 1000:8.1f}{large.processor_seconds * 1000:8.1f}{time:7.1f}"
             f"{small.megabytes:6.0f}{large.megabytes:6.0f}{memory:7.1f}",
             flush=True,
         )

@@ -5,6 +5,7 @@
 #include "project/reading.h"
 #include "project/triage.h"
 #include "replay.h"
+#include "tirx/private/calls.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -103,7 +104,11 @@ static void check_kernel(const void *data, cli_outcome *outcome)
     const kernel_task *task = data;
     if (task->setup.file)
         task->checker->configure(&task->setup, task->checker->data);
-    task->checker->check(task->entry, task->checker->data, outcome);
+    /* The rest of a module would be restated, and hashed for the cache, once for each of its kernels. */
+    tirx_script_entry entry = *task->entry;
+    entry.module = tirx_module_for(entry.module, entry.function);
+    task->checker->check(&entry, task->checker->data, outcome);
+    tirx_release(entry.module);
     if (task->setup.options->html)
         outcome->to_draw = (tirx_program){task->entry->function, task->entry->module};
     cli_complete_replays(task->setup.options, task->entry, NULL, outcome);

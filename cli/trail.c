@@ -1,6 +1,7 @@
 #include "trail.h"
 
 #include "lower/passes.h"
+#include "tirx/private/calls.h"
 
 #include <string.h>
 
@@ -11,38 +12,25 @@ static const char *symbol_of(const tirx_function *function)
     return symbol ? symbol->value : NULL;
 }
 
-typedef struct {
-    const tirx_node *module, *caller;
-    tirx_map called;
-} call_search;
-
-static bool note_callee(const tirx_node *node, void *data)
-{
-    call_search *search = data;
-    const tirx_global_var *name = tirx_as_global_var(node);
-    const tirx_function *callee = name ? tirx_find_function(search->module, name->name) : NULL;
-    if (callee && &callee->base != search->caller)
-        tirx_map_put(&search->called, callee, callee);
-    return true;
-}
-
 /* Any other function is validated through its callers. */
 static void start_tracks(cli_trail *trail, const tirx_node *module)
 {
     tirx_nodes functions = tirx_as_module(module)->functions;
-    call_search search = {.module = module};
+    tirx_node_map called = {0};
     TIRX_EACH (i, trail->tracks)
         trail->tracks.items[i].has_ended = true;
     for (size_t i = 0; functions.count > 1 && i < functions.count; i++) {
-        search.caller = functions.items[i];
-        tirx_walk(search.caller, note_callee, &search);
+        bool is_called = tirx_node_map_find(&called, functions.items[i]);
+        tirx_find_direct_callees(module, functions.items[i], &called);
+        if (!is_called)
+            tirx_node_map_remove(&called, functions.items[i]);
     }
     TIRX_EACH (i, functions) {
         const tirx_function *function = tirx_as_function(functions.items[i]);
-        if (symbol_of(function) || (function->body && !tirx_map_get(&search.called, function)))
+        if (symbol_of(function) || (function->body && !tirx_node_map_find(&called, &function->base)))
             TIRX_ARENA_PUSH(&trail->arena, trail->tracks, (cli_track){.source = {&function->base, module}});
     }
-    tirx_map_free(&search.called);
+    tirx_node_map_free(&called);
 }
 
 /* An exported function is known by its symbol, whatever a pass calls it. */

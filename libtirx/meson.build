@@ -2,6 +2,7 @@ libtirx_sources = files(
   'ir/classes.c',
   'ir/dtype.c',
   'ir/effect.c',
+  'ir/module_index.c',
   'ir/node.c',
   'ir/op.c',
   'ir/query.c',

@@ -26,7 +26,7 @@ static bool calls_functions(const inliner *in, const tirx_node *body)
 {
     tirx_node_map callees = {0};
     if (body)
-        lower_find_direct_callees(in->candidates.module, body, &callees);
+        tirx_find_direct_callees(in->candidates.module, body, &callees);
     bool calls = callees.entries.count > 0;
     tirx_node_map_free(&callees);
     return calls;
@@ -112,7 +112,7 @@ typedef struct {
 static void note_remaining_calls(progress *p, const tirx_node *function)
 {
     tirx_node_map callees = {0};
-    lower_find_direct_callees(p->inliner->candidates.module, function, &callees);
+    tirx_find_direct_callees(p->inliner->candidates.module, function, &callees);
     TIRX_EACH (i, callees.entries) {
         const tirx_node *callee = callees.entries.items[i].key;
         if (!tirx_node_map_find(&p->needed, callee))

@@ -435,7 +435,7 @@ const tirx_node *lower_make_linear(const tirx_pass_run *run, const tirx_node *mo
     tirx_nodes members = tirx_as_module(module)->functions;
     tirx_node_map called = {0};
     tirx_pool functions = {0};
-    lower_find_callees(module, module, &called);
+    tirx_find_callees(module, module, &called);
     for (size_t i = 0; i < members.count && !run->builder->ctx->status; i++)
         TIRX_PUSH(functions, rewrite_function(blank, members.items[i], !tirx_node_map_find(&called, members.items[i])));
     tirx_node_map_free(&called);

@@ -148,20 +148,6 @@ static const tirx_node *make_entry(entry *e)
                 : NULL;
 }
 
-typedef struct {
-    const tirx_node *module;
-    tirx_map called;
-} call_search;
-
-static bool note_callee(const tirx_node *node, void *data)
-{
-    call_search *search = data;
-    const tirx_function *callee = tirx_callee_of(search->module, node);
-    if (callee)
-        tirx_map_put(&search->called, callee, callee);
-    return node->effect == TIRX_CHANGES_STATE;
-}
-
 /* What only its entry point calls may rely on the check of overlaps, and needs no slot for None. */
 static const tirx_node *make_private(entry *e, bool is_called)
 {
@@ -204,10 +190,8 @@ static const tirx_node *pack_module(const tirx_pass_run *run, const tirx_node *m
     tirx_nodes given = tirx_as_module(lowered)->functions;
     tirx_nodes originals = tirx_as_module(module)->functions;
     tirx_pool functions = {0};
-    call_search search = {.module = module};
-    TIRX_EACH (i, originals)
-        if (tirx_as_function(originals.items[i])->body)
-            tirx_walk(tirx_as_function(originals.items[i])->body, note_callee, &search);
+    tirx_node_map called = {0};
+    tirx_find_direct_callees(module, module, &called);
     for (size_t i = 0; !b->ctx->status && i < originals.count; i++) {
         entry e = {run,
                    b,
@@ -220,13 +204,13 @@ static const tirx_node *pack_module(const tirx_pass_run *run, const tirx_node *m
             TIRX_PUSH(functions, &e.lowered->base);
         } else if (!lower_make_contract(b, e.original, module, run->context, &e.contract)) {
             e.symbol = tirx_as_string_imm(tirx_find_attr(e.original->attrs, LOWER_SYMBOL))->value;
-            TIRX_PUSH(functions, make_private(&e, tirx_map_get(&search.called, e.original)));
+            TIRX_PUSH(functions, make_private(&e, tirx_node_map_find(&called, &e.original->base)));
             TIRX_PUSH(functions, make_entry(&e));
         }
         tirx_arena_free(&e.contract.arena);
     }
     const tirx_node *result = lower_take_module(b, lowered, &functions);
-    tirx_map_free(&search.called);
+    tirx_node_map_free(&called);
     return result;
 }
 

@@ -138,7 +138,7 @@ static const tirx_node *specialize(const tirx_pass_run *run, const tirx_node *mo
     tirx_nodes members = tirx_as_module(module)->functions;
     tirx_node_map called = {0};
     tirx_pool functions = {0};
-    lower_find_callees(module, module, &called);
+    tirx_find_callees(module, module, &called);
     TIRX_EACH (i, members) {
         const tirx_node *member = members.items[i];
         TIRX_PUSH(functions,

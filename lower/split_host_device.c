@@ -187,7 +187,7 @@ static const tirx_node *split_host_device(const tirx_pass_run *run, const tirx_n
     splitter s = {run->builder, .module = module};
     tirx_nodes members = tirx_as_module(module)->functions;
     tirx_node_map called = {0}, on_device = {0};
-    lower_find_callees(module, module, &called);
+    tirx_find_callees(module, module, &called);
     lower_find_device_functions(module, &on_device);
     for (size_t i = 0; i < members.count && !run->builder->ctx->status; i++) {
         const tirx_node *member = members.items[i];

@@ -2,6 +2,7 @@
 #include "alignment.h"
 
 #include "tirx/op.h"
+#include "tirx/private/calls.h"
 #include "tirx/reflect.h"
 
 #include <string.h>
@@ -29,8 +30,10 @@ static bool note_declaration(const tirx_node *node, void *data)
 int64_t verifier_dynamic_alignment(const tirx_node *function, const tirx_node *module, int64_t own)
 {
     allocations found = {own, false};
+    const tirx_node *code = tirx_module_for(module, function);
     tirx_walk(function, note_declaration, &found);
-    if (module)
-        tirx_walk(module, note_declaration, &found);
+    if (code)
+        tirx_walk(code, note_declaration, &found);
+    tirx_release(code);
     return found.has_static || RESERVED_BYTES % found.declared ? own : found.declared;
 }

@@ -5,6 +5,7 @@
 #include "../escape.h"
 #include "paths.h"
 #include "sha256.h"
+#include "tirx/private/calls.h"
 #include "tirx/reflect.h"
 
 #include <ctype.h>
@@ -61,9 +62,9 @@ static bool may_have_comments(cli_project *p, cli_source *source, const tirx_scr
 {
     comment_search search = {.project = p, .source = source};
     search_file(&search, source->name);
-    tirx_walk(entry->function, search_node, &search);
-    if (entry->module)
-        tirx_walk(entry->module, search_node, &search);
+    const tirx_node *code = tirx_module_for(entry->module, entry->function);
+    tirx_walk(code ? code : entry->function, search_node, &search);
+    tirx_release(code);
     return search.found;
 }
 

@@ -1,5 +1,6 @@
 /* The functions of one graph: naming and checking them, and joining those of a module. */
 #include "importer.h"
+#include "tirx/private/calls.h"
 
 typedef struct {
     tirx_script_entry *items;
@@ -84,44 +85,6 @@ static const tirx_node *check_members(importer *im, entries members)
     return NULL;
 }
 
-typedef struct {
-    entries members;
-    const tirx_node *module;
-    tirx_pool reached;
-    importer *im;
-} call_search;
-
-static bool is_private(const tirx_node *function)
-{
-    return !tirx_find_attr(tirx_as_function(function)->attrs, "global_symbol");
-}
-
-static bool mark_callee(const tirx_node *node, void *data)
-{
-    call_search *search = data;
-    const tirx_global_var *name = tirx_as_global_var(node);
-    const tirx_function *callee = name ? tirx_find_function(search->module, name->name) : NULL;
-    for (size_t i = 0; callee && is_private(&callee->base) && i < search->members.count; i++) {
-        tirx_script_entry *entry = &search->members.items[i];
-        if (entry->function == &callee->base && !entry->is_helper) {
-            entry->is_helper = true;
-            IM_PUSH(search->im, search->reached, entry->function);
-        }
-    }
-    return true;
-}
-
-/* A private function that a public one leads to is checked through it. */
-static void mark_helpers(importer *im, entries members, const tirx_node *module)
-{
-    call_search search = {.members = members, .module = module, .im = im};
-    TIRX_EACH (i, members)
-        if (members.items[i].function && !is_private(members.items[i].function))
-            IM_PUSH(im, search.reached, members.items[i].function);
-    TIRX_EACH (i, search.reached)
-        tirx_walk(search.reached.items[i], mark_callee, &search);
-}
-
 /* Puts the kernels that were split off back into their hosts, and gives the number of members that are left. */
 static size_t restore_launches(importer *im, entries members)
 {
@@ -162,9 +125,11 @@ static void add_module(importer *im, const origin *from)
     members.count = restore_launches(im, members);
     script->entries.count = first + members.count;
     const tirx_node *module = tirx_keep(&script->pool, tirx_retain(check_members(im, members)));
-    TIRX_EACH (i, members)
+    TIRX_EACH (i, members) {
         members.items[i].module = module;
-    mark_helpers(im, members, module);
+        members.items[i].is_helper = true;
+    }
+    tirx_confirm_helpers(members.items, members.count, (tirx_nodes){0});
 }
 
 void im_add_entries(importer *im, const origin *from)

@@ -1,5 +1,6 @@
 /* Making, walking and releasing nodes of any kind, by reflection. */
 #include "internal.h"
+#include "module_index.h"
 #include "tirx/notes.h"
 
 #include <stdlib.h>
@@ -105,10 +106,14 @@ static inline tirx_node *new_node(tirx_arena *scratch, uint32_t kind, const void
     size_t size = info ? size_of(info, fields) : 0;
     if (!size)
         return NULL;
+    size_t index_size = kind == TIRX_MODULE ? tirx_index_size(fields) : 0;
+    size += index_size;
     tirx_node *node = memcpy(scratch ? tirx_arena_alloc(scratch, size) : tirx_alloc(1, size), fields, info->size);
     node->references = 1;
     node->kind = kind;
-    adopt_fields(node, info, (char *)node + info->size);
+    adopt_fields(node, info, (char *)node + info->size + index_size);
+    if (index_size)
+        tirx_fill_index((tirx_module *)node);
     return node;
 }
 

@@ -21,17 +21,6 @@ const tirx_node *tirx_find_attr(tirx_nodes attrs, const char *name)
     return NULL;
 }
 
-const tirx_function *tirx_find_function(const tirx_node *module, const char *name)
-{
-    const tirx_module *all = tirx_as_module(module);
-    for (size_t i = 0; all && i < all->functions.count; i++) {
-        const tirx_function *function = tirx_as_function(all->functions.items[i]);
-        if (function && strcmp(function->name, name) == 0)
-            return function;
-    }
-    return NULL;
-}
-
 const tirx_function *tirx_callee_of(const tirx_node *module, const tirx_node *node)
 {
     const tirx_global_var *name = tirx_as_call(node) ? tirx_as_global_var(tirx_as_call(node)->op) : NULL;

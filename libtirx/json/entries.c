@@ -1,5 +1,6 @@
 /* Reading entries, and checking their functions as a whole. */
 #include "internal.h"
+#include "tirx/private/calls.h"
 
 #include <limits.h>
 
@@ -183,7 +184,7 @@ tirx_status tirx_json_read(tirx_ctx *ctx, const char *path, const char *bytes, s
     if (js_open(d) && js_read_nodes(d) &&
         (d->root ? read_root(&r) : js_each_object(d, d->entries, "entry", read_entry, &r))) {
         js_assume(script, options);
-        js_confirm_helpers(script);
+        tirx_confirm_helpers(script->entries.items, script->entries.count, (tirx_nodes){0});
     } else {
         tirx_script_free(script);
     }

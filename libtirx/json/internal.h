@@ -68,15 +68,13 @@ bool js_read_nodes(js_document *d);
 const js_slot *js_slot_of(js_document *d, json_object *value, const char *key);
 const js_slot *js_root(js_document *d);
 
-/* settle.c: what is done to the entries once they are read. */
+/* assumptions.c: what is done to the entries once they are read. */
 
 /* Replaces the entry's function by a reason, which is copied. */
 void js_fail_entry(tirx_script *script, tirx_script_entry *entry, tirx_status status, tirx_span span,
                    const char *message);
 /* `options` may be NULL. */
 void js_assume(tirx_script *script, const tirx_script_options *options);
-/* A helper is not checked on its own, so the claim holds only for a private function that other entries lead to. */
-void js_confirm_helpers(tirx_script *script);
 
 static inline const tirx_node *js_holder_of(const tirx_script_entry *entry)
 {

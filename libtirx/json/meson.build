@@ -1,1 +1,1 @@
-libtirx_sources += files('document.c', 'entries.c', 'nodes.c', 'settle.c', 'values.c', 'write.c')
+libtirx_sources += files('assumptions.c', 'document.c', 'entries.c', 'nodes.c', 'values.c', 'write.c')

@@ -1,6 +1,7 @@
 /* Joining the functions of a `T.ir_module`. */
 #include "lowered.h"
 #include "reader.h"
+#include "tirx/private/calls.h"
 
 #include <stdlib.h>
 
@@ -65,22 +66,20 @@ static void check_functions(reader *r, record **records, size_t count)
     }
 }
 
-/* A private function is a helper if some function that is checked on its own leads to it. */
-static void mark_helpers(record **records, size_t count)
+static void mark_helpers(reader *r, record **records, size_t count)
 {
-    worklist reached = {0};
+    tirx_script_entry *entries = TIRX_ARENA_NEW(&r->arena, tirx_script_entry, count + 1);
+    tirx_pool unread_calls = {0};
+    for (size_t i = 0; i < count; i++) {
+        entries[i] = records[i]->entry;
+        entries[i].is_helper = true;
+        TIRX_EACH (k, records[i]->called)
+            if (!entries[i].function && records[i]->called.items[k]->entry.function)
+                TIRX_ARENA_PUSH(&r->arena, unread_calls, records[i]->called.items[k]->entry.function);
+    }
+    tirx_confirm_helpers(entries, count, nodes_of(unread_calls));
     for (size_t i = 0; i < count; i++)
-        if (!records[i]->is_private || !records[i]->callers.count)
-            TIRX_PUSH(reached, records[i]);
-    TIRX_EACH (i, reached)
-        TIRX_EACH (k, reached.items[i]->called) {
-            record *callee = reached.items[i]->called.items[k];
-            if (callee->is_private && callee->entry.function && !callee->entry.is_helper) {
-                callee->entry.is_helper = true;
-                TIRX_PUSH(reached, callee);
-            }
-        }
-    free((void *)reached.items);
+        records[i]->entry.is_helper = entries[i].is_helper;
 }
 
 typedef struct {
@@ -142,6 +141,6 @@ const tirx_node *rd_link_module(reader *r, record **records, size_t count, tirx_
         if (!module)
             records[i]->entry.function = NULL;
     }
-    mark_helpers(records, count);
+    mark_helpers(r, records, count);
     return module;
 }

@@ -1,4 +1,5 @@
 libtirx_sources += files(
+  'calls.c',
   'constraints.c',
   'equal.c',
   'hash.c',

@@ -87,7 +87,7 @@ bool inline_can_hoist(const tirx_node *body)
 static bool is_recursive(const tirx_node *module, const tirx_function *function)
 {
     tirx_node_map reached = {0};
-    lower_find_callees(module, &function->base, &reached);
+    tirx_find_callees(module, &function->base, &reached);
     bool is_reached = tirx_node_map_find(&reached, &function->base) != NULL;
     tirx_node_map_free(&reached);
     return is_reached;

@@ -118,7 +118,7 @@ static const tirx_node *missing_bytes(launch *l, const tirx_node *module, const 
 {
     tirx_builder *b = l->builder;
     tirx_node_map callees = {0};
-    lower_find_callees(module, region->body, &callees);
+    tirx_find_callees(module, region->body, &callees);
     TIRX_EACH (i, callees.entries) {
         const tirx_function *callee = tirx_as_function(callees.entries.items[i].key);
         tirx_pool inputs = {0};

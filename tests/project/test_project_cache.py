@@ -49,6 +49,9 @@ def test_callees_and_imported_constants_count(tmp_path):
     assert (misses(project, "a.py"), project.run(VERIFY, "a.py", CACHED).returncode) == (1, 0)
     project.write({"sizes.py": "LAST = 4"})
     assert (misses(project, "a.py"), project.run(VERIFY, "a.py", CACHED).returncode) == (1, 1)
+    other = "    @T.function\n    def g(Y: T.Tensor((4,), T.float32)):\n        Y[0] = 0.0\n"
+    project.write({"a.py": module + other})
+    assert misses(project, "a.py") == 1
 
 
 def test_options_preconditions_and_the_configuration_count(tmp_path):

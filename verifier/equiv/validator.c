@@ -2,6 +2,7 @@
 #include "../expand.h"
 #include "sameness.h"
 #include "search/search.h"
+#include "tirx/private/calls.h"
 #include "tirx/private/query.h"
 
 #include <stdlib.h>
@@ -26,6 +27,12 @@ static tirx_program retain(tirx_program program)
     return (tirx_program){tirx_retain(program.function), tirx_retain(program.module)};
 }
 
+/* The rest of a module would be restated once for each of its functions. */
+static tirx_program retain_needed(tirx_program program)
+{
+    return (tirx_program){tirx_retain(program.function), tirx_module_for(program.module, program.function)};
+}
+
 static void release(version *held)
 {
     tirx_release(held->written.function);
@@ -47,7 +54,7 @@ static void forget_source(tirx_validator *validator)
 tirx_validator *tirx_validator_new(tirx_program source, const tirx_equiv_options *options)
 {
     tirx_validator *validator = tirx_alloc(1, sizeof *validator);
-    validator->source.written = retain(source);
+    validator->source.written = retain_needed(source);
     validator->options = *options;
     return validator;
 }
@@ -84,8 +91,8 @@ static version recall(const tirx_validator *validator, tirx_program program)
     for (size_t i = 0; i < TIRX_COUNT(known); i++)
         if (known[i]->restated.function && known[i]->written.function == program.function &&
             eq_is_same_program(known[i]->written, program))
-            return (version){retain(program), retain(known[i]->restated)};
-    return (version){.written = retain(program)};
+            return (version){retain_needed(program), retain(known[i]->restated)};
+    return (version){.written = retain_needed(program)};
 }
 
 static bool may_lack_inputs(const tirx_validator *validator)

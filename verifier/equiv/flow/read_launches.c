@@ -1,6 +1,7 @@
 /* Launches. That a grid fits the driver's limits is assumed of both programs, and AFTER has to meet the other limits.
  */
 #include "reader.h"
+#include "tirx/private/calls.h"
 #include "tirx/target.h"
 
 #include <string.h>
@@ -9,7 +10,6 @@
 
 typedef struct {
     fl_reader *r;
-    tirx_map callees;
     sym_int bytes;
 } shared_count;
 
@@ -17,11 +17,6 @@ static bool add_static_bytes(const tirx_node *node, void *data)
 {
     shared_count *count = data;
     fl_reader *r = count->r;
-    const tirx_function *callee = tirx_as_call(node) ? tirx_callee_of(r->g->code[r->side].module, node) : NULL;
-    if (callee && !tirx_map_get(&count->callees, callee)) {
-        tirx_map_put(&count->callees, callee, callee);
-        tirx_walk(&callee->base, add_static_bytes, count);
-    }
     const tirx_bind *bind = tirx_as_bind(node);
     const tirx_tensor_type *type =
         bind && tirx_is_op(bind->value, TIRX_OP_ALLOC_TENSOR) ? tirx_as_tensor_type(bind->var->type) : NULL;
@@ -39,7 +34,11 @@ static sym_int count_static_bytes(fl_reader *r, const tirx_region *region)
 {
     shared_count count = {.r = r};
     tirx_walk(region->body, add_static_bytes, &count);
-    tirx_map_free(&count.callees);
+    tirx_node_map callees = {0};
+    tirx_find_callees(r->g->code[r->side].module, region->body, &callees);
+    TIRX_EACH (i, callees.entries)
+        tirx_walk(callees.entries.items[i].key, add_static_bytes, &count);
+    tirx_node_map_free(&callees);
     return count.bytes;
 }
 

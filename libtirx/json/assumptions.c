@@ -1,8 +1,5 @@
-/* Assumptions from the command line, and which entries are helpers. */
+/* Assumptions from the command line. */
 #include "internal.h"
-#include "tirx/private/query.h"
-
-#include <stdlib.h>
 
 void js_fail_entry(tirx_script *script, tirx_script_entry *entry, tirx_status status, tirx_span span,
                    const char *message)
@@ -70,42 +67,4 @@ void js_assume(tirx_script *script, const tirx_script_options *options)
             assume_in_entry(&a, &script->entries.items[i]);
     tirx_map_free(&a.holders);
     tirx_map_free(&a.failures);
-}
-
-typedef struct {
-    const tirx_node *module;
-    tirx_map called;
-    tirx_pool pending;
-} search;
-
-static bool note_call(const tirx_node *node, void *data)
-{
-    search *s = data;
-    const tirx_function *callee = tirx_callee_of(s->module, node);
-    if (callee && callee->body && !tirx_map_get(&s->called, callee)) {
-        tirx_map_put(&s->called, callee, callee);
-        TIRX_PUSH(s->pending, callee->body);
-    }
-    return node->kind != TIRX_ATTR && node->kind != TIRX_GENERIC_CONST;
-}
-
-void js_confirm_helpers(tirx_script *script)
-{
-    search s = {0};
-    /* The first round follows the entries that claim nothing, and the second those whose claim was false. */
-    for (int round = 0; round < 2; round++) {
-        TIRX_EACH (i, script->entries) {
-            tirx_script_entry *entry = &script->entries.items[i];
-            const tirx_function *function = tirx_as_function(entry->function);
-            entry->is_helper &= entry->module && !tirx_find_attr(function->attrs, "global_symbol") &&
-                                (round == 0 || tirx_map_get(&s.called, function));
-            s.module = entry->module;
-            if (entry->module && !entry->is_helper)
-                TIRX_PUSH(s.pending, function->body);
-            while (s.pending.count)
-                tirx_walk(s.pending.items[--s.pending.count], note_call, &s);
-        }
-    }
-    free((void *)s.pending.items);
-    tirx_map_free(&s.called);
 }
