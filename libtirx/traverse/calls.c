@@ -63,6 +63,7 @@ const tirx_node *tirx_module_for(const tirx_node *module, const tirx_node *funct
     TIRX_EACH (i, reached.entries)
         TIRX_PUSH(functions, reached.entries.items[i].key);
     tirx_module part = *tirx_as_module(module);
+    part.base.loc = NULL; /* It would change with the functions that are left out. */
     part.functions = (tirx_nodes){functions.items, functions.count};
     const tirx_node *made = tirx_node_new(TIRX_MODULE, &part);
     free((void *)functions.items);
