@@ -91,7 +91,7 @@ static void survey_instruction(surveyor *s, const tirx_node *node, const tirx_pt
         const tirx_node *operand = instruction->operands.items[i];
         while (tirx_ptx_has(&instruction->sunk, position))
             position++;
-        tirx_ptx_use use = is_matched ? match.operands[position].use : TIRX_PTX_DESTINATION;
+        tirx_ptx_use use = is_matched ? tirx_ptx_operand_at(&match, position)->use : TIRX_PTX_DESTINATION;
         const tirx_tensor_load *element = is_matched && moves && use == TIRX_PTX_ADDRESS ? addressed(s, operand) : NULL;
         if (element)
             add(s, (lint_place){LINT_ACCESS, node, .tensor = element->source, element->indices,

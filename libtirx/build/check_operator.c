@@ -87,10 +87,19 @@ static const char *operand_kinds(const tirx_op_info *op)
         [TIRX_OP_TMEM_COPY] = "ipik",
         [TIRX_OP_TMEM_MULTIPLY] = "iaipiicki",
         [TIRX_OP_TMEM_COMMIT] = "p",
+        [TIRX_OP_ENCODE_TCGEN05_MATRIX] = "ppi",
+        [TIRX_OP_ENCODE_WGMMA_MATRIX] = "ppi",
+        [TIRX_OP_ENCODE_PRODUCT] = "p",
+        [TIRX_OP_ENCODE_SCALED_PRODUCT] = "p",
+        [TIRX_OP_CHOOSE_SCALES] = "pi",
+        [TIRX_OP_PIN_REGISTER] = "s",
+        [TIRX_OP_PROFILE_MARK] = "\"s",
+        [TIRX_OP_PROFILE_START] = "\"s",
+        [TIRX_OP_PROFILE_END] = "is",
+        [TIRX_OP_PROFILE_PUSH] = "\"s",
+        [TIRX_OP_PROFILE_NO_RANGE] = "\"",
         [TIRX_OP_WARPGROUP_MULTIPLY] = "cpip?p",
         [TIRX_OP_WARPGROUP_WAIT] = "k",
-        [TIRX_OP_WARPGROUP_DESCRIPTOR] = "ppi",
-        [TIRX_OP_PIN_REGISTER] = "s",
     };
     if (kinds[op->id])
         return kinds[op->id];

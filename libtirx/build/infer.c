@@ -31,6 +31,10 @@ static tirx_dtype fixed_result(const tirx_op_info *op)
     case TIRX_OP_PACK_FLOAT8S:
     case TIRX_OP_TMEM_ADDRESS:
     case TIRX_OP_NARROW_ADDRESS:
+    case TIRX_OP_ACTIVE_MASK:
+    case TIRX_OP_WARP_ACTIVE_MASK:
+    case TIRX_OP_PROFILE_START:
+    case TIRX_OP_PROFILE_NO_RANGE:
         return TIRX_DTYPE(UINT, 32);
     case TIRX_OP_MAKE_FLOAT2:
     case TIRX_OP_FADD2:

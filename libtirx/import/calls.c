@@ -93,6 +93,28 @@ static const tirx_node *packed_encoding(importer *im, const graph_node *args)
     return call ? call : im_refuse(im, "%s", "");
 }
 
+/* The older dialect has the attributes as arguments, with two unused addresses after the types of the scales. */
+static const tirx_node *instruction_descriptor(importer *im, tirx_op_id id, const graph_node *args,
+                                               const graph_node *attrs)
+{
+    enum { AFTER_SCALES = 6 };
+    const tirx_node *values[RD_DESCRIPTOR_FIELDS];
+    tirx_nodes operands = im_list(im, args);
+    size_t count = 0, next = 1;
+    for (const rd_descriptor_field *field = NULL; (field = rd_next_descriptor_field(id, field)); count++) {
+        next += !attrs && id == TIRX_OP_ENCODE_SCALED_PRODUCT && next == AFTER_SCALES ? 2 : 0;
+        if (!attrs)
+            values[count] = next++ < operands.count ? operands.items[next - 1] : NULL;
+        else if (field->holds == RD_NAME)
+            values[count] = im_field(im, attrs, field->name);
+        else
+            values[count] = tirx_make_index(&im->builder, graph_integer(&im->graph, attrs, field->name));
+    }
+    bool fits = !im_has_failed(im) && next == operands.count && (!attrs || attrs->data.count == count);
+    const tirx_node *call = fits ? rd_make_descriptor(&im->builder, id, operands.items[0], values) : NULL;
+    return call ? call : im_refuse(im, "its types and its shape are not the usual constants");
+}
+
 /* A variable stands for a tensor map that is passed by value there, and here it is that map's address. */
 static const tirx_node *address(importer *im, const graph_node *operand, const tirx_node *type)
 {
@@ -127,6 +149,9 @@ const tirx_node *im_call(importer *im, const graph_node *call)
         return packed_encoding(im, args);
     if (name && is_same(name, "tirx.call_ffi_kernel") && graph_is(attrs, "tirx.CallFFIKernelAttr"))
         return im_kernel_call(im, args, attrs);
+    for (tirx_op_id id = TIRX_OP_ENCODE_PRODUCT; name && id <= TIRX_OP_ENCODE_SCALED_PRODUCT; id++)
+        if (is_same(name, tirx_op_builtin(id)->name))
+            return instruction_descriptor(im, id, args, attrs);
     bool is_instruction = name && starts_with(name, PTX_PREFIX) && !is_same(name, PTX_PREFIX "addr");
     bool has_scope = graph_is(attrs, "tirx.tensor.ScopeAttrs");
     if (attrs && (is_instruction || !(has_scope || graph_is(attrs, "ir.DictAttrs"))))

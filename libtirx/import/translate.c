@@ -89,6 +89,21 @@ static bool is_known_field(tirx_class kind, const char *name)
     return is_same(name, "loc") || is_same(name, "span") || is_same(name, "ty");
 }
 
+/* An integer of 128 bits becomes a vector of four words, which moves alike but would compute otherwise. */
+static bool is_quad(const datum *dtype)
+{
+    return dtype && dtype->kind == DATUM_TEXT && rd_is_listed("uint128 int128", dtype->text);
+}
+
+static bool computes_quad(importer *im, const graph_node *node, tirx_class kind)
+{
+    const datum *type = graph_field(node, "ty");
+    if (!type || kind == TIRX_TENSOR_LOAD)
+        return false;
+    const graph_node *described = type->kind == DATUM_INT ? graph_optional(&im->graph, node, "ty") : NULL;
+    return is_quad(described ? graph_field(described, "dtype") : type);
+}
+
 static tirx_dtype dtype_field(importer *im, const graph_node *node, const char *name)
 {
     const datum *field = graph_field(node, name);
@@ -99,6 +114,8 @@ static tirx_dtype dtype_field(importer *im, const graph_node *node, const char *
     tirx_dtype dtype = {0};
     if (!field || field->kind != DATUM_TEXT)
         graph_fail(&im->graph, node, "lacks its dtype");
+    else if (is_quad(field))
+        dtype = tirx_dtype_with_lanes(TIRX_DTYPE(UINT, 32), 4);
     else if (field->text[0] && !tirx_dtype_parse(field->text, &dtype))
         im_refuse(im, "the dtype `%s` is not known", field->text);
     return dtype;
@@ -287,6 +304,8 @@ static const tirx_node *plain_data(importer *im, const graph_node *node)
 
 static const tirx_node *build(importer *im, const graph_node *node, tirx_class kind)
 {
+    if (computes_quad(im, node, kind))
+        return im_refuse(im, "integers of 128 bits can only be moved");
     switch (kind) {
     case TIRX_ANY_NODE:
         return plain_data(im, node);

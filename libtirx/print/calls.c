@@ -148,6 +148,29 @@ static bool print_encoding(printer *p, const tirx_call *call)
     return true;
 }
 
+static bool print_descriptor(printer *p, const tirx_call *call, const tirx_op_info *op)
+{
+    const tirx_node *values[RD_DESCRIPTOR_FIELDS];
+    size_t count = 0;
+    for (const rd_descriptor_field *field = NULL; (field = rd_next_descriptor_field(op->id, field));)
+        values[count++] = tirx_find_attr(call->attrs, field->name);
+    const tirx_node *usual = rd_make_descriptor(pr_trial(p), op->id, call->args.items[0], values);
+    if (!usual || !tirx_same_tree(usual, &call->base))
+        return false;
+    tirx_text_printf(&p->line, "T.cuda%s(", strrchr(op->name, '.'));
+    pr_values(p, call->args);
+    for (const rd_descriptor_field *field = NULL; (field = rd_next_descriptor_field(op->id, field));) {
+        const tirx_node *given = tirx_find_attr(call->attrs, field->name);
+        tirx_text_printf(&p->line, ", %s=", field->name);
+        if (field->holds == RD_FLAG)
+            pr_text(p, tirx_as_int_imm(given)->value ? "True" : "False");
+        else
+            pr_value(p, given);
+    }
+    pr_text(p, ")");
+    return true;
+}
+
 void pr_call(printer *p, const tirx_call *call, bool is_statement)
 {
     const tirx_op_info *op = tirx_op_of(&call->base);
@@ -158,6 +181,9 @@ void pr_call(printer *p, const tirx_call *call, bool is_statement)
     if (is_statement && pr_instruction(p, &call->base))
         return;
     if (tirx_is_op(&call->base, TIRX_OP_ENCODE_MAP) && print_encoding(p, call))
+        return;
+    if (is_statement && op && (op->id == TIRX_OP_ENCODE_PRODUCT || op->id == TIRX_OP_ENCODE_SCALED_PRODUCT) &&
+        print_descriptor(p, call, op))
         return;
     bool is_plain = !call->attrs.count && !call->ty_args.count && (is_statement || !is_void(call->base.type));
     if (is_plain && (op ? print_operator_call(p, call) : print_member_call(p, call)))

@@ -32,7 +32,7 @@ static bool finds_same_row(printer *p, const tirx_ptx *instruction, size_t count
 {
     bool is_listed = false;
     while (tirx_ptx_next_match(instruction->opcode, match)) {
-        if (match->count == count && !rd_ptx_objection(&p->arena, match, instruction))
+        if (tirx_ptx_positions(match) == count && !rd_ptx_objection(&p->arena, match, instruction))
             return strcmp(rd_ptx_opcode(&p->arena, match), instruction->opcode) == 0;
         is_listed = true;
     }
@@ -66,7 +66,7 @@ static void print_operands(printer *p, const tirx_ptx *instruction, size_t count
         if (tirx_ptx_has(&instruction->sunk, i))
             pr_text(p, "T.ptx.SINK");
         else
-            print_operand(p, *next++, match->form ? match->operands[i].type : NULL,
+            print_operand(p, *next++, match->form ? tirx_ptx_operand_at(match, i)->type : NULL,
                           tirx_ptx_has(&instruction->predicates, i));
     }
     if (!instruction->predicate)

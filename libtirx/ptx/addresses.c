@@ -10,7 +10,7 @@ static ptx_value first_argument(ptx_value call)
     return tirx_as_call(call)->args.items[0];
 }
 
-static ptx_value integer_from(ptx_step *s, ptx_value pointer, bool is_shared)
+ptx_value ptx_address_of(ptx_step *s, ptx_value pointer, bool is_shared)
 {
     if (is_shared)
         return ptx_call(s, TIRX_OP_SHARED_ADDRESS, TIRX_LIST(pointer));
@@ -30,21 +30,61 @@ static bool is_in_scope(const ptx_survey *survey, const tirx_node *root)
     return false;
 }
 
-/* The pointer is the start of the origin plus the distance from there, so a wrong guess cannot be proved in bounds. */
-ptx_value ptx_pointer_from(ptx_step *s, ptx_value address, bool is_shared)
+ptx_value ptx_start_of(ptx_step *s, const tirx_node *root)
 {
-    if (tirx_is_op(address, is_shared ? TIRX_OP_SHARED_ADDRESS : TIRX_OP_REINTERPRET) &&
-        tirx_is_a(first_argument(address), TIRX_POINTER_EXPR))
-        return first_argument(address);
-    const tirx_node *root = ptx_origin_of(s->survey, address);
     if (!root || !is_in_scope(s->survey, root))
         return NULL;
-    ptx_value start = tirx_as_tensor_type(root->type) ? ptx_call(s, TIRX_OP_TENSOR_DATA_PTR, TIRX_LIST(root)) : root;
+    return tirx_as_tensor_type(root->type) ? ptx_call(s, TIRX_OP_TENSOR_DATA_PTR, TIRX_LIST(root)) : root;
+}
+
+ptx_value ptx_displace(ptx_step *s, ptx_value pointer, ptx_value bytes)
+{
+    return tirx_make_call(s->builder, TIRX_OP_PTR_BYTE_OFFSET, TIRX_LIST(pointer, bytes),
+                          pointer ? pointer->type : NULL);
+}
+
+static ptx_value distance_to(ptx_step *s, ptx_value address, ptx_value start, bool is_shared)
+{
     tirx_dtype dtype = is_shared ? PTX_INT(64) : PTX_UINT(64);
-    ptx_value distance =
-        ptx_op(s, TIRX_SUB, ptx_as(s, dtype, address), ptx_as(s, dtype, integer_from(s, start, is_shared)));
-    return tirx_make_call(s->builder, TIRX_OP_PTR_BYTE_OFFSET, TIRX_LIST(start, ptx_as(s, PTX_INT(64), distance)),
-                          start ? start->type : NULL);
+    return ptx_as(
+        s, PTX_INT(64),
+        ptx_op(s, TIRX_SUB, ptx_as(s, dtype, address), ptx_as(s, dtype, ptx_address_of(s, start, is_shared))));
+}
+
+/* The pointer at `distance` from the block's own `start`, in the block whose start is the nearest. */
+static ptx_value in_nearest_block(ptx_step *s, ptx_value start, ptx_value distance)
+{
+    ptx_value blocks =
+        ptx_op_const(s, TIRX_FLOOR_DIV, ptx_op_const(s, TIRX_ADD, distance, PTX_BLOCK_WINDOW / 2), PTX_BLOCK_WINDOW);
+    ptx_value within = ptx_op(s, TIRX_SUB, distance, ptx_op_const(s, TIRX_MUL, blocks, PTX_BLOCK_WINDOW));
+    return ptx_in_block(s, ptx_displace(s, start, within),
+                        ptx_op(s, TIRX_ADD, ptx_as(s, PTX_INT(64), ptx_own_rank(s)), blocks));
+}
+
+/* Whether `address` is masked so that it leads into the even block of its pair. */
+static bool clears_rank_bit(ptx_value address)
+{
+    tirx_wide mask = 0;
+    return address->kind == TIRX_BITWISE_AND && tirx_int_value(tirx_as_binary(address)->b, &mask) &&
+           mask == UINT32_MAX - PTX_BLOCK_WINDOW;
+}
+
+/* The pointer is the start of the origin plus the distance from there, so a wrong guess cannot be proved in bounds.
+ * Nor can the address of another block where the block's own window is named. */
+ptx_value ptx_pointer_from(ptx_step *s, ptx_value address, bool is_shared)
+{
+    bool may_leave = is_shared ? s->reaches_cluster || clears_rank_bit(address) : s->survey->maps_addresses;
+    if (tirx_is_op(address, is_shared ? TIRX_OP_SHARED_ADDRESS : TIRX_OP_REINTERPRET) &&
+        tirx_is_a(first_argument(address), TIRX_POINTER_EXPR) &&
+        (may_leave || !ptx_may_be_remote(s->survey, first_argument(address))))
+        return first_argument(address);
+    ptx_value start = ptx_start_of(s, ptx_origin_of(s->survey, address));
+    if (!start)
+        return NULL;
+    ptx_value distance = distance_to(s, address, start, is_shared);
+    if (!may_leave || !s->survey->has_cluster || strcmp(ptx_space_of(s->survey, start), "shared") != 0)
+        return ptx_displace(s, start, distance);
+    return ptx_changes_state(address) ? NULL : in_nearest_block(s, start, distance);
 }
 
 /* The state space that is named for an operand, or NULL for a generic address. */
@@ -120,6 +160,8 @@ static ptx_value require_space(ptx_step *s, ptx_value pointer)
 ptx_value ptx_resolve_address(ptx_step *s, ptx_value address)
 {
     bool is_shared = s->space && strcmp(s->space, "shared") == 0;
+    if (is_shared && !s->reaches_cluster && ptx_may_be_remote(s->survey, address))
+        address = ptx_address_of(s, address, true);
     if (!tirx_is_a(address, TIRX_POINTER_EXPR)) {
         if (is_shared != (tirx_dtype_of(address).bits == 32)) {
             s->refusal = "with an address of this width";
@@ -148,29 +190,23 @@ static ptx_value displaced_pointer(ptx_step *s, ptx_value address)
             s, ptx_as(s, dtype, ptx_op(s, TIRX_ADD, ptx_as(s, wide, base), ptx_as(s, wide, bytes))));
     }
     base = ptx_resolve_address(s, base);
-    return base ? tirx_make_call(s->builder, TIRX_OP_PTR_BYTE_OFFSET, TIRX_LIST(base, bytes), base->type) : NULL;
+    return base ? ptx_displace(s, base, bytes) : NULL;
 }
 
-/* The address of a block's own allocation means that allocation in the cluster's window too. */
-static bool may_be_remote(const ptx_step *s, ptx_value address)
+/* The source of a copy lies in the block's own window. A copy of a pair may report to the other block. */
+static bool names_cluster(const ptx_step *s, size_t position)
 {
-    if (tirx_is_op(address, TIRX_OP_PTX_ADDR))
-        address = first_argument(address);
-    if (tirx_is_op(address, TIRX_OP_SHARED_ADDRESS))
-        address = first_argument(address);
-    return s->survey->has_cluster && !(tirx_is_a(address, TIRX_POINTER_EXPR) && ptx_root_of(s->survey, address));
+    if (s->match.form->sync != TIRX_PTX_COPY)
+        return ptx_has(s, "shared::cluster");
+    return position != 1 && (ptx_has(s, "shared::cluster") || (position && ptx_has(s, "cta_group::2")));
 }
 
 ptx_value ptx_resolve_operand(ptx_step *s, ptx_value address, size_t position)
 {
-    if (s->match.operands[position].target == TIRX_PTX_TO_MAP)
+    if (tirx_ptx_operand_at(&s->match, position)->target == TIRX_PTX_TO_MAP)
         return address;
     s->space = named_space(s, position);
-    if (ptx_has(s, "shared::cluster") && tirx_ptx_is_in_shared_window(&s->match, position) &&
-        may_be_remote(s, address)) {
-        s->refusal = "with an address that may lie in another block of the cluster";
-        return NULL;
-    }
+    s->reaches_cluster = names_cluster(s, position);
     return displaced_pointer(s, address);
 }
 
@@ -226,11 +262,12 @@ void ptx_convert_address(ptx_step *s)
 {
     bool is_shared = !ptx_has(s, "global");
     s->space = is_shared ? "shared" : "global";
+    s->reaches_cluster = ptx_has(s, "shared::cluster");
     if (ptx_has(s, "to")) {
-        s->out[0] = integer_from(s, in_named_space(s, s->in[0]), is_shared);
+        s->out[0] = ptx_address_of(s, in_named_space(s, s->in[0]), is_shared);
     } else if (is_shared) {
         ptx_value pointer = in_named_space(s, ptx_pointer_from(s, ptx_as(s, PTX_UINT(32), s->in[0]), true));
-        s->out[0] = integer_from(s, pointer, false);
+        s->out[0] = ptx_address_of(s, pointer, false);
     } else {
         s->out[0] = s->in[0];
     }

@@ -217,9 +217,25 @@ void ptx_permute(ptx_step *s)
     s->out[0] = ptx_join(s, bytes, 4, 8);
 }
 
+/* Packs or unpacks the four words of a `.b128`. */
+static void move_quad(ptx_step *s)
+{
+    ptx_value words[4];
+    int each = 4 / (int)(s->inputs * s->outputs);
+    for (int i = 0; i < 4; i++)
+        words[i] =
+            s->inputs == 1 ? ptx_lane(s, s->in[0], i) : ptx_as(s, WORD, ptx_field(s, s->in[i / each], 32, i % each));
+    for (size_t i = 0; i < s->outputs; i++)
+        s->out[i] = s->outputs == 1 ? ptx_vector(s, words, 4) : ptx_join(s, words + i * (size_t)each, each, 32);
+}
+
 void ptx_move(ptx_step *s)
 {
     int bits = s->match.types[0]->bits;
+    if (ptx_is_quad(s->match.types[0])) {
+        move_quad(s);
+        return;
+    }
     if (s->match.types[0]->holds == TIRX_PTX_PREDICATE) {
         s->out[0] = ptx_typed(s, 0);
         return;

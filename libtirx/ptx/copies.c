@@ -73,19 +73,76 @@ static const tirx_node *reduction(ptx_step *s)
     return choice < 0 ? NULL : tirx_make_attr(s->builder, "reduce", tirx_make_string(s->builder, names[choice]));
 }
 
+/* One operation, or the four of a gather or a scatter. Those with an mbarrier have their target first. */
+typedef struct {
+    tirx_op_id id;
+    ptx_value args[4 + 2 * PTX_MAX_RANK];
+    size_t count;
+    tirx_nodes attrs;
+    const ptx_value *rows; /* Of a gather or a scatter, and otherwise NULL. */
+    int row_bytes;
+} bulk_copy;
+
+enum { MBARRIER = 3, GATHERED_ROWS = 4 }; /* The first is its position among the arguments. */
+
+static void issue(ptx_step *s, bulk_copy copy)
+{
+    ptx_value first = copy.args[0];
+    for (int i = 0; i < (copy.rows ? GATHERED_ROWS : 1); i++) {
+        if (copy.rows) {
+            copy.args[0] =
+                i ? ptx_displace(s, first, tirx_make_index(s->builder, (tirx_wide)i * copy.row_bytes)) : first;
+            copy.args[copy.count - 4] = ptx_as(s, PTX_INT(32), copy.rows[i]);
+        }
+        ptx_run_with(s, copy.id, (tirx_nodes){copy.args, copy.count}, copy.attrs);
+    }
+}
+
+/* The copy of a pair reports to the block of its target's pair that has the parity of the mbarrier named. */
+static void issue_into_block(ptx_step *s, int rank, const void *data)
+{
+    bulk_copy copy = *(const bulk_copy *)data;
+    ptx_value target = tirx_make_index(s->builder, rank), reporter = target;
+    if (ptx_has(s, "cta_group::2"))
+        reporter = ptx_op_const(s, TIRX_ADD, ptx_op_const(s, TIRX_FLOOR_MOD, ptx_rank_of(s, copy.args[MBARRIER]), 2),
+                                rank - rank % 2);
+    copy.args[0] = ptx_in_block(s, copy.args[0], target);
+    copy.args[MBARRIER] = ptx_in_block(s, copy.args[MBARRIER], reporter);
+    issue(s, copy);
+}
+
+/* `after` are the sources from the mbarrier on. It lies in the block of the target, or for a pair in either of its two.
+ */
+static void issue_reporting(ptx_step *s, bulk_copy copy, const ptx_value *after)
+{
+    copy.args[MBARRIER] = ptx_aligned(s, after[0], PTX_MBARRIER_BYTES);
+    if (PTX_CHOICE(s, "multicast::cluster", "multicast::cluster::16b", "multicast::cluster::32b") >= 0) {
+        ptx_multicast(s, after[1], issue_into_block, &copy);
+        return;
+    }
+    if (ptx_may_be_remote(s->survey, copy.args[0]) || ptx_may_be_remote(s->survey, copy.args[MBARRIER])) {
+        int blocks = ptx_has(s, "cta_group::2") ? 2 : 1;
+        ptx_trap_unless(s, ptx_op(s, TIRX_EQ, ptx_op_const(s, TIRX_FLOOR_DIV, ptx_rank_of(s, copy.args[0]), blocks),
+                                  ptx_op_const(s, TIRX_FLOOR_DIV, ptx_rank_of(s, copy.args[MBARRIER]), blocks)));
+    }
+    issue(s, copy);
+}
+
 void ptx_copy_bulk(ptx_step *s)
 {
-    ptx_value args[4], attrs[2] = {reduction(s)};
-    size_t count = 0;
-    for (; count < 2; count++)
-        args[count] = ptx_aligned(s, s->in[count], PTX_BULK_ALIGNMENT);
-    args[count++] = ptx_as(s, WORD, s->in[2]);
-    if (!ptx_has(s, "bulk_group"))
-        args[count++] = ptx_aligned(s, s->in[3], PTX_MBARRIER_BYTES);
+    bool reports = !ptx_has(s, "bulk_group");
+    const tirx_node *attrs[2] = {reduction(s)};
+    bulk_copy copy = {TIRX_OP_COPY_BULK, .count = 3 + reports, .attrs = {attrs, attrs[0] ? 2 : 0}};
+    for (size_t i = 0; i < 2; i++)
+        copy.args[i] = ptx_aligned(s, s->in[i], PTX_BULK_ALIGNMENT);
+    copy.args[2] = ptx_as(s, WORD, s->in[2]);
     if (attrs[0])
         attrs[1] = tirx_make_attr(s->builder, "dtype",
                                   tirx_make_string(s->builder, tirx_dtype_name(ptx_atomic_dtype(s)).text));
-    ptx_run_with(s, TIRX_OP_COPY_BULK, (tirx_nodes){args, count}, (tirx_nodes){attrs, attrs[0] ? 2 : 0});
+    if (reports)
+        issue_reporting(s, copy, s->in + 3);
+    else
+        issue(s, copy);
 }
 
 static const char *ask_for_description(ptx_step *s, ptx_value operand)
@@ -101,6 +158,11 @@ static const char *ask_for_description(ptx_step *s, ptx_value operand)
                              tirx_as_var(root)->name, extents[s->match.vector - 1], boxes[s->match.vector - 1]);
 }
 
+static bool takes_rows(const ptx_step *s)
+{
+    return PTX_CHOICE(s, "tile::gather4", "tile::scatter4") >= 0;
+}
+
 /* NULL after a refusal. */
 static const ptx_tensor_map *tensor_map(ptx_step *s, ptx_value operand)
 {
@@ -111,6 +173,8 @@ static const ptx_tensor_map *tensor_map(ptx_step *s, ptx_value operand)
         s->refusal = ask_for_description(s, operand);
     else if (map->rank != (size_t)s->match.vector)
         s->refusal = tirx_arena_printf(&s->survey->arena, "with a tensor map of rank %zu", map->rank);
+    else if (takes_rows(s) && map->box[0] != 1)
+        s->refusal = "with a tensor map whose box has several rows";
     return s->refusal ? NULL : map;
 }
 
@@ -120,8 +184,7 @@ static void require_aligned_start(ptx_step *s, ptx_value data, ptx_value column)
     int size = tirx_as_prim_type(tirx_as_ptr_type(data->type)->element_type)->dtype.bits / 8;
     ptx_value bytes = ptx_op_const(s, TIRX_MUL, ptx_as(s, PTX_INT(64), column), size);
     if (!tirx_as_int_imm(bytes) || tirx_as_int_imm(bytes)->value % PTX_BULK_ALIGNMENT)
-        ptx_aligned(s, tirx_make_call(s->builder, TIRX_OP_PTR_BYTE_OFFSET, TIRX_LIST(data, bytes), data->type),
-                    PTX_BULK_ALIGNMENT);
+        ptx_aligned(s, ptx_displace(s, data, bytes), PTX_BULK_ALIGNMENT);
 }
 
 /* It touches nothing, but has the limits of a copy. */
@@ -144,6 +207,20 @@ static bool can_reduce(const ptx_step *s, tirx_dtype dtype)
     return PTX_CHOICE(s, "inc", "dec") >= 0 ? tirx_dtype_equal(dtype, WORD) : is_integer;
 }
 
+/* Appends a start and an extent for each axis. The coordinates start with the innermost one. */
+static void add_axes(ptx_step *s, bulk_copy *copy, const ptx_tensor_map *map, const ptx_value *coordinates)
+{
+    for (size_t axis = 0; axis < map->rank; axis++) {
+        ptx_value start = ptx_as(s, PTX_INT(32), coordinates[map->rank - 1 - axis]);
+        if (map->has_nibbles && axis + 1 == map->rank) {
+            ptx_trap_unless(s, ptx_op_const(s, TIRX_EQ, ptx_op_const(s, TIRX_FLOOR_MOD, start, 2), 0));
+            start = ptx_op_const(s, TIRX_FLOOR_DIV, start, 2);
+        }
+        copy->args[copy->count++] = start;
+        copy->args[copy->count++] = tirx_make_index(s->builder, map->box[axis]);
+    }
+}
+
 /* A load has the operands (shared, map, coordinates, mbarrier), and a store (map, coordinates, shared). */
 void ptx_copy_box(ptx_step *s)
 {
@@ -151,25 +228,31 @@ void ptx_copy_box(ptx_step *s)
     const ptx_tensor_map *map = tensor_map(s, s->in[loads]);
     if (!map)
         return;
-    const tirx_node *reduces = reduction(s);
-    if (reduces && !can_reduce(s, tirx_as_tensor_type(map->view->type)->dtype)) {
+    const tirx_node *attrs[2] = {reduction(s)};
+    tirx_dtype dtype = tirx_as_tensor_type(map->view->type)->dtype;
+    if (attrs[0] && (map->rounds_to_tf32 || !can_reduce(s, dtype))) {
         s->refusal = "on a tensor map of this type, for which the ISA has no such reduction";
         return;
     }
-    const ptx_value *coordinates = s->in + loads + 1, *after = coordinates + map->rank;
-    ptx_value args[4 + 2 * PTX_MAX_RANK] = {ptx_aligned(s, loads ? s->in[0] : *after, BOX_ALIGNMENT), map->view,
-                                            tirx_make_index(s->builder, map->swizzle)};
-    size_t count = 3;
+    size_t given = takes_rows(s) ? 1 + GATHERED_ROWS : map->rank;
+    const ptx_value *coordinates = s->in + loads + 1, *after = coordinates + given;
+    bulk_copy copy = {loads ? TIRX_OP_LOAD_BOX : TIRX_OP_STORE_BOX,
+                      {ptx_aligned(s, loads ? s->in[0] : *after, BOX_ALIGNMENT), map->view,
+                       tirx_make_index(s->builder, map->swizzle)},
+                      .count = 3 + loads,
+                      .attrs = {attrs, attrs[0] != NULL},
+                      .rows = takes_rows(s) ? coordinates + 1 : NULL,
+                      .row_bytes = map->box[map->rank - 1] * dtype.bits / 8};
+    if (loads && map->fills_with_nan)
+        attrs[copy.attrs.count++] = ptx_flag(s, "fills_with_nan");
+    if (loads && map->rounds_to_tf32)
+        attrs[copy.attrs.count++] = ptx_flag(s, "rounds_to_tf32");
+    for (size_t i = given; !loads && i--;) /* Only a load may start before the tensor. */
+        ptx_trap_unless(s, ptx_op_const(s, TIRX_GE, ptx_as(s, PTX_INT(32), coordinates[i]), 0));
+    add_axes(s, &copy, map, coordinates);
+    require_aligned_start(s, s->in[loads], copy.args[copy.count - 2]);
     if (loads)
-        args[count++] = ptx_aligned(s, *after, PTX_MBARRIER_BYTES);
-    for (size_t axis = 0; axis < map->rank; axis++) {
-        ptx_value start = ptx_as(s, PTX_INT(32), coordinates[map->rank - 1 - axis]);
-        if (!loads) /* Only a load may start before the tensor. */
-            ptx_trap_unless(s, ptx_op_const(s, TIRX_GE, start, 0));
-        args[count++] = start;
-        args[count++] = tirx_make_index(s->builder, map->box[axis]);
-    }
-    require_aligned_start(s, s->in[loads], args[count - 2]);
-    ptx_run_with(s, loads ? TIRX_OP_LOAD_BOX : TIRX_OP_STORE_BOX, (tirx_nodes){args, count},
-                 (tirx_nodes){&reduces, reduces != NULL});
+        issue_reporting(s, copy, after);
+    else
+        issue(s, copy);
 }

@@ -23,6 +23,18 @@ static const tirx_node *restate_statement(tirx_site *site, const tirx_node *stmt
     case TIRX_OP_WAIT_FOR_PARITY:
     case TIRX_OP_WAIT_FOR_PARITY_IN_CLUSTER:
         return ptx_restate_wait(site->builder, site->data, tirx_as_call(call));
+    case TIRX_OP_ENCODE_TCGEN05_MATRIX:
+    case TIRX_OP_ENCODE_WGMMA_MATRIX:
+    case TIRX_OP_ENCODE_PRODUCT:
+    case TIRX_OP_ENCODE_SCALED_PRODUCT:
+    case TIRX_OP_CHOOSE_SCALES:
+        return ptx_restate_encoder(site->builder, site->data, tirx_as_call(call));
+    case TIRX_OP_PIN_REGISTER:
+    case TIRX_OP_PROFILE_MARK:
+    case TIRX_OP_PROFILE_END:
+    case TIRX_OP_PROFILE_PUSH:
+    case TIRX_OP_PROFILE_POP:
+        return ptx_restate_mark(site->builder, tirx_as_call(call));
     default:
         return stmt;
     }
@@ -58,8 +70,20 @@ static const tirx_node *rewrite_block(tirx_site *site, const tirx_node *node)
     ptx_survey *survey = site->data;
     size_t outer = survey->shared.count;
     node = ptx_join_first_rounds(site->builder, survey, tirx_as_seq(node));
+    node = node ? ptx_mark_used_loads(site->builder, tirx_as_seq(node)) : NULL;
     node = node ? tirx_mutate_children(site, node) : NULL;
     survey->shared.count = outer;
+    return node;
+}
+
+static const tirx_node *rewrite_region(tirx_site *site, const tirx_node *node)
+{
+    ptx_survey *survey = site->data;
+    const tirx_region *outer = survey->launch;
+    if (tirx_is_op(node, TIRX_OP_DEVICE_ENTRY))
+        survey->launch = tirx_as_region(node);
+    node = tirx_mutate_children(site, node);
+    survey->launch = outer;
     return node;
 }
 
@@ -83,7 +107,7 @@ static const tirx_node *expand(tirx_builder *builder, const tirx_node *function,
                                                      {TIRX_BIND, rewrite_bind},
                                                      {TIRX_SEQ, rewrite_block},
                                                      {TIRX_WHILE, rewrite_while},
-
+                                                     {TIRX_REGION, rewrite_region},
                                                      {0}};
     if (!(function = tirx_expand_tiles(builder, function, NULL)))
         return NULL;

@@ -48,14 +48,43 @@ static ptx_value read_clock(ptx_step *s, const char *name, const tirx_node *call
     return tirx_make_arbitrary(s->builder, name, (tirx_nodes){0}, call->type);
 }
 
+/* The registers that no operator gives by itself. */
+static ptx_value derived_register(ptx_step *s, const char *name, const tirx_node *call)
+{
+    enum { MOST_MULTIPROCESSORS = 1024 };
+    static const char *const masks[] = {"lanemask_eq", "lanemask_lt", "lanemask_le", "lanemask_ge", "lanemask_gt"};
+    if (strcmp(name, "cluster_ctarank") == 0)
+        return ptx_own_rank(s);
+    if (strcmp(name, "cluster_nctarank") == 0)
+        return ptx_cluster_size(s);
+    if (strcmp(name, "smid") == 0) /* A block can move, so each read may differ. */
+        return ptx_op_const(s, TIRX_FLOOR_MOD, read_clock(s, name, call), MOST_MULTIPROCESSORS);
+    for (size_t i = 0; i < TIRX_COUNT(masks); i++) {
+        if (strcmp(name, masks[i]) != 0)
+            continue;
+        ptx_value own = ptx_op(s, TIRX_LSHIFT, ptx_const(s, WORD, 1), ptx_lane_id(s));
+        ptx_value below = ptx_op_const(s, TIRX_SUB, own, 1), up_to = ptx_op(s, TIRX_ADD, below, own);
+        return (ptx_value[]){own, below, up_to, ptx_not(s, below), ptx_not(s, up_to)}[i];
+    }
+    return NULL;
+}
+
 static ptx_value special_register(ptx_step *s, const tirx_node *call)
 {
     static const struct {
         const char *name;
         tirx_op_id id;
-    } registers[] = {{"tid", TIRX_OP_THREAD_IDX},  {"ntid", TIRX_OP_BLOCK_DIM},   {"ctaid", TIRX_OP_BLOCK_IDX},
-                     {"nctaid", TIRX_OP_GRID_DIM}, {"laneid", TIRX_OP_LANE_ID},   {"clock", TIRX_OP_CLOCK},
-                     {"clock64", TIRX_OP_CLOCK},   {"globaltimer", TIRX_OP_CLOCK}};
+    } registers[] = {{"tid", TIRX_OP_THREAD_IDX},
+                     {"ntid", TIRX_OP_BLOCK_DIM},
+                     {"ctaid", TIRX_OP_BLOCK_IDX},
+                     {"nctaid", TIRX_OP_GRID_DIM},
+                     {"laneid", TIRX_OP_LANE_ID},
+                     {"clock", TIRX_OP_CLOCK},
+                     {"clock64", TIRX_OP_CLOCK},
+                     {"globaltimer", TIRX_OP_CLOCK},
+                     {"clusterid", TIRX_OP_CLUSTER_ID},
+                     {"cluster_ctaid", TIRX_OP_CLUSTER_CTA_ID},
+                     {"cluster_nctaid", TIRX_OP_CLUSTER_DIM}};
     const char *name = tirx_as_string_imm(tirx_as_call(call)->args.items[1])->value;
     size_t length = strcspn(name, ".");
     const char *axis = name + length;
@@ -69,7 +98,7 @@ static ptx_value special_register(ptx_step *s, const tirx_node *call)
             return read_clock(s, name, call);
         return ptx_call(s, id, has_axis ? TIRX_LIST(tirx_make_string(s->builder, axis + 1)) : (tirx_nodes){0});
     }
-    return NULL;
+    return derived_register(s, name, call);
 }
 
 /* NULL for a call that stays. */
@@ -100,6 +129,11 @@ static ptx_value meaning_of(ptx_step *s, const tirx_node *call)
         return special_register(s, call);
     case TIRX_OP_CLOCK:
         return read_clock(s, "clock64", call);
+    case TIRX_OP_PROFILE_START:
+    case TIRX_OP_PROFILE_NO_RANGE:
+        if (args.count > 1)
+            ptx_name(s, args.items[1]);
+        return ptx_const(s, WORD, 0);
     default:
         return NULL;
     }
@@ -128,6 +162,17 @@ const tirx_node *ptx_restate_helper(tirx_builder *builder, ptx_survey *survey, c
         const tirx_bind *bind = tirx_as_bind(step.stmts.items[i]);
         result = bind ? tirx_make_let(builder, bind->var, bind->value, result) : NULL;
     }
+    free((void *)step.stmts.items);
+    return result;
+}
+
+const tirx_node *ptx_restate_mark(tirx_builder *builder, const tirx_call *call)
+{
+    ptx_step step = {.builder = builder};
+    TIRX_EACH (i, call->args)
+        if (ptx_has_hazard(call->args.items[i]))
+            ptx_name(&step, call->args.items[i]);
+    const tirx_node *result = ptx_take_statements(&step, 0);
     free((void *)step.stmts.items);
     return result;
 }

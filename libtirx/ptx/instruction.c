@@ -1,6 +1,7 @@
 /* What all instructions have in common: operands that are evaluated once, a predicate, and destinations. */
 #include "internal.h"
 
+#include "tirx/private/query.h"
 #include "tirx/traverse.h"
 
 #include <stdlib.h>
@@ -23,12 +24,28 @@ bool ptx_is_register(const tirx_node *node)
     return true;
 }
 
+/* Without its operands. `map_shared` only computes a pointer. */
+static bool is_change(const tirx_node *node)
+{
+    const tirx_op_info *op = tirx_op_of(node);
+    if (node->effect != TIRX_CHANGES_STATE)
+        return false;
+    if (op)
+        return op->id != TIRX_OP_MAP_SHARED && tirx_op_effect(op) == TIRX_CHANGES_STATE;
+    return node->kind == TIRX_CALL || node->kind == TIRX_OPAQUE_EXPR || node->kind >= TIRX_BUILTIN_KINDS;
+}
+
+bool ptx_changes_state(ptx_value value)
+{
+    return value->effect == TIRX_CHANGES_STATE && tirx_any_node(value, is_change);
+}
+
 static bool find_hazard(const tirx_node *node, void *found)
 {
     bool divides = node->kind >= TIRX_DIV && node->kind <= TIRX_FLOOR_MOD;
     const tirx_int_imm *divisor = divides ? tirx_as_int_imm(tirx_as_binary(node)->b) : NULL;
-    *(bool *)found |= node->effect == TIRX_CHANGES_STATE || tirx_is_op(node, TIRX_OP_MASKED_LOAD) ||
-                      tirx_is_op(node, TIRX_OP_OTHER) || (node->kind == TIRX_TENSOR_LOAD && !ptx_is_register(node)) ||
+    *(bool *)found |= is_change(node) || tirx_is_op(node, TIRX_OP_MASKED_LOAD) || tirx_is_op(node, TIRX_OP_OTHER) ||
+                      (node->kind == TIRX_TENSOR_LOAD && !ptx_is_register(node)) ||
                       (divides && !(divisor && divisor->value));
     return !*(bool *)found && node->kind != TIRX_TENSOR_LOAD && node->kind != TIRX_VAR;
 }
@@ -64,8 +81,9 @@ static ptx_value evaluate_hazards(ptx_step *s, ptx_value operand)
     const tirx_op_info *op = tirx_op_of(operand);
     if (!ptx_has_hazard(operand))
         return operand;
-    bool is_address = op && (op->role == TIRX_ROLE_POINTER || op->id == TIRX_OP_SHARED_ADDRESS ||
-                             op->id == TIRX_OP_PTX_ADDR || op->id == TIRX_OP_REINTERPRET);
+    bool is_address =
+        op && (op->role == TIRX_ROLE_POINTER || op->id == TIRX_OP_SHARED_ADDRESS || op->id == TIRX_OP_MAP_SHARED ||
+               op->id == TIRX_OP_PTX_ADDR || op->id == TIRX_OP_REINTERPRET);
     if (!is_address || s->depth == MAX_ADDRESS_DEPTH) {
         ptx_value name = ptx_name(s, operand);
         if (name && name != operand)
@@ -93,19 +111,19 @@ static ptx_value repeatable(ptx_step *s, ptx_value operand)
 }
 
 typedef struct {
-    ptx_value sources[TIRX_PTX_MAX_LISTED];      /* By position. */
-    ptx_value destinations[TIRX_PTX_MAX_LISTED]; /* In order, and NULL where one is sunk. */
+    ptx_value sources[PTX_MAX_POSITIONS];      /* By position. */
+    ptx_value destinations[PTX_MAX_POSITIONS]; /* In order, and NULL where one is sunk. */
 } operand_list;
 
 static void sort_operands(ptx_step *s, const tirx_ptx *instruction, operand_list *list)
 {
     const tirx_node *const *next = instruction->operands.items;
     bool may_be_unused = instruction->predicate || !s->match.bytes;
-    for (size_t i = 0; i < s->match.count; i++) {
+    for (size_t i = 0, count = tirx_ptx_positions(&s->match); i < count; i++) {
         ptx_value operand = tirx_ptx_has(&instruction->sunk, i) ? NULL : *next++;
-        tirx_ptx_use use = s->match.operands[i].use;
+        tirx_ptx_use use = tirx_ptx_operand_at(&s->match, i)->use;
         if (use == TIRX_PTX_DESTINATION) {
-            list->destinations[s->outputs++] = operand ? with_indices(s, operand, ptx_name) : NULL;
+            list->sources[i] = list->destinations[s->outputs++] = operand ? with_indices(s, operand, ptx_name) : NULL;
             s->destination = s->destination.bits ? s->destination : tirx_dtype_of(operand);
         } else if (use == TIRX_PTX_ADDRESS ? may_be_unused || s->match.form->sync == TIRX_PTX_WARP_WIDE
                                            : instruction->predicate != NULL) {
@@ -118,11 +136,12 @@ static void sort_operands(ptx_step *s, const tirx_ptx *instruction, operand_list
 
 static void read_sources(ptx_step *s, const operand_list *list)
 {
-    for (size_t i = 0; i < s->match.count; i++) {
-        tirx_ptx_use use = s->match.operands[i].use;
-        if (use == TIRX_PTX_ADDRESS && (s->match.bytes || s->match.operands[i].target != TIRX_PTX_AS_NAMED))
+    for (size_t i = 0, count = tirx_ptx_positions(&s->match); i < count; i++) {
+        const tirx_ptx_operand *operand = tirx_ptx_operand_at(&s->match, i);
+        tirx_ptx_use use = operand->use;
+        if (use == TIRX_PTX_ADDRESS && (s->match.bytes || operand->target != TIRX_PTX_AS_NAMED))
             s->in[s->inputs++] = ptx_resolve_operand(s, list->sources[i], i);
-        else if (use == TIRX_PTX_POINTER)
+        else if (use == TIRX_PTX_POINTER || operand->is_read)
             s->in[s->inputs++] = list->sources[i];
         else if (use != TIRX_PTX_DESTINATION && use != TIRX_PTX_ADDRESS)
             s->in[s->inputs++] = repeatable(s, list->sources[i]);
@@ -143,7 +162,7 @@ static void write_results(ptx_step *s, const operand_list *list)
         if (list->destinations[i] && s->out[i] && s->out[i]->effect != TIRX_PURE)
             s->out[i] = ptx_name(s, s->out[i]);
     for (size_t i = 0; i < s->outputs; i++)
-        if (list->destinations[i])
+        if (list->destinations[i] && s->out[i])
             store(s, list->destinations[i], s->out[i]);
 }
 
@@ -187,7 +206,7 @@ static const tirx_node *restate(ptx_step *s, const tirx_ptx *instruction)
     write_results(s, &list);
     if (instruction->predicate) {
         const tirx_node *performed = ptx_take_statements(s, first);
-        if (instruction->keep)
+        if (instruction->keep || s->match.operands[0].is_read)
             write_back(s, &list);
         else
             write_garbage(s, &list);
@@ -226,7 +245,7 @@ const tirx_node *ptx_refused(const ptx_step *s, const tirx_node *call, const cha
 
 const tirx_node *ptx_restate(tirx_builder *builder, ptx_survey *survey, const tirx_node *call)
 {
-    ptx_step step = {.builder = builder, .survey = survey};
+    ptx_step step = {.builder = builder, .survey = survey, .call = call};
     tirx_ptx instruction;
     tirx_text reason = {0};
     const tirx_node *result = NULL;

@@ -40,9 +40,25 @@ static bool read_dtype(fields *f, const tirx_node *attr)
 {
     const tirx_string_imm *name = tirx_as_string_imm(attr);
     if (!name || !tirx_dtype_parse(name->value, &f->dtype) || f->dtype.lanes != 1 || f->dtype.code == TIRX_BOOL ||
-        f->dtype.bits % 8)
-        return refuse(f, "its elements are no numbers of whole bytes");
+        (f->dtype.bits % 8 && f->dtype.bits != 4))
+        return refuse(f, "its elements are no numbers of 4 bits or of whole bytes");
+    f->map->has_nibbles = f->dtype.bits == 4;
+    f->dtype = f->map->has_nibbles ? PTX_UINT(8) : f->dtype;
     return true;
+}
+
+/* The driver's own name for the type, which overrides the dtype. -1 is none. */
+static bool read_forced_dtype(fields *f, const tirx_node *attr)
+{
+    enum { NONE = -1, TF32 = 11, TF32_FTZ = 12, PACKED_NIBBLES = 13 };
+    static const char *const names[] = {"uint8",   "uint16",  "uint32",   "int32",   "uint64",  "int64",   "float16",
+                                        "float32", "float64", "bfloat16", "float32", "float32", "float32", "uint8"};
+    tirx_wide code = NONE;
+    if (!tirx_int_value(attr, &code) || code < NONE || code > PACKED_NIBBLES || (code == NONE && f->map->has_nibbles))
+        return refuse(f, "it spreads elements of less than a byte out in shared memory");
+    f->map->has_nibbles = code == PACKED_NIBBLES;
+    f->map->rounds_to_tf32 = code == TF32 || code == TF32_FTZ;
+    return code == NONE || tirx_dtype_parse(names[code], &f->dtype);
 }
 
 static ptx_value scaled(fields *f, tirx_kind kind, ptx_value value, tirx_wide factor)
@@ -93,6 +109,26 @@ static ptx_value dense_stride(fields *f, size_t axis)
     return bytes;
 }
 
+static bool require(fields *f, ptx_value condition, const char *rule);
+
+static bool halve(fields *f, ptx_value *count, const char *rule)
+{
+    ptx_value is_even = ptx_op_const(f->s, TIRX_EQ, ptx_op_const(f->s, TIRX_FLOOR_MOD, *count, 2), 0);
+    *count = ptx_op_const(f->s, TIRX_FLOOR_DIV, *count, 2);
+    return require(f, is_even, rule);
+}
+
+/* Counts elements of 4 bits in pairs. The strides of an encoded map are in bytes already. */
+static bool pair_nibbles(fields *f)
+{
+    static const char rule[] = "it holds elements of 4 bits in pairs";
+    size_t last = f->map->rank - 1;
+    bool is_paired = !f->map->has_nibbles || (halve(f, &f->shape[last], rule) && halve(f, &f->box[last], rule));
+    for (size_t i = 0; is_paired && f->map->has_nibbles && f->is_stated && f->strides[0] && i < last; i++)
+        is_paired = halve(f, &f->strides[i], rule);
+    return is_paired;
+}
+
 static bool read_description(fields *f, const tirx_call *fact)
 {
     const tirx_node *shape = tirx_find_attr(fact->attrs, "shape"), *strides = tirx_find_attr(fact->attrs, "strides");
@@ -107,6 +143,8 @@ static bool read_description(fields *f, const tirx_call *fact)
         (swizzle != 0 && swizzle != 32 && swizzle != 64 && swizzle != 128))
         return refuse(f, "its description is malformed");
     f->map->swizzle = (int)swizzle;
+    if (!pair_nibbles(f))
+        return false;
     for (size_t i = 0; i + 1 < f->map->rank; i++)
         f->bytes[i] = strides ? scaled(f, TIRX_MUL, f->strides[i], f->dtype.bits / 8) : dense_stride(f, i);
     return !strides || is_constant(f->strides[f->map->rank - 1], 1) || reject(f, "its last stride is 1");
@@ -117,14 +155,14 @@ static bool read_modes(fields *f, tirx_nodes attrs)
     tirx_wide swizzle = 0;
     if (!is_constant(tirx_find_attr(attrs, "interleave"), 0))
         return refuse(f, "it is interleaved");
-    if (!is_constant(tirx_find_attr(attrs, "oob_fill"), 0))
-        return refuse(f, "it fills with NaN");
-    if (!is_constant(tirx_find_attr(attrs, "force_cu_dtype"), -1))
-        return refuse(f, "it has a `force_cu_dtype`");
     if (!tirx_int_value(tirx_find_attr(attrs, "swizzle"), &swizzle) || swizzle < 0 || swizzle > LAST_PLAIN_SWIZZLE)
         return refuse(f, "its swizzle is none of those of 32, 64 and 128 bytes");
     f->map->swizzle = swizzle ? 16 << swizzle : 0;
-    return read_dtype(f, tirx_find_attr(attrs, "descriptor_dtype"));
+    if (!read_dtype(f, tirx_find_attr(attrs, "descriptor_dtype")) ||
+        !read_forced_dtype(f, tirx_find_attr(attrs, "force_cu_dtype")))
+        return false;
+    f->map->fills_with_nan = !is_constant(tirx_find_attr(attrs, "oob_fill"), 0);
+    return !f->map->fills_with_nan || tirx_dtype_is_float(f->dtype) || reject(f, "it fills only floats with NaN");
 }
 
 static ptx_value once(fields *f, ptx_value value)
@@ -164,7 +202,7 @@ static bool read_encoding(fields *f, const tirx_call *call)
         f->bytes[axis] = i ? once(f, bytes[i - 1]) : NULL;
         f->strides[axis] = i ? in_elements(f, f->bytes[axis]) : ptx_const(f->s, WIDE, 1);
     }
-    return true;
+    return pair_nibbles(f);
 }
 
 static bool check_box(fields *f)
@@ -173,7 +211,7 @@ static bool check_box(fields *f)
     for (size_t i = 0; i < f->map->rank; i++) {
         if (!tirx_int_value(f->box[i], &extent))
             return refuse(f, "its box is no constant");
-        if (extent < 1 || extent > MAX_BOX)
+        if (extent < 1 || extent > MAX_BOX >> (f->map->has_nibbles && i + 1 == f->map->rank))
             return reject(f, "each extent of its box is from 1 to 256");
         f->map->box[i] = (int)extent;
     }

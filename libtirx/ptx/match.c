@@ -56,7 +56,7 @@ static bool read_modifiers(tirx_ptx_match *match)
         if (type)
             match->types[types++] = type;
         if ((token[0] == 'v' || token[0] == 'x') && token[1] >= '1' && token[1] <= '8')
-            match->vector = token[1] - '0';
+            match->vector = (int)strtol(token + 1, NULL, 10);
         if (token[0] >= '1' && token[0] <= '5' && token[1] == 'd')
             match->vector = token[0] - '0';
     }
@@ -66,9 +66,10 @@ static bool read_modifiers(tirx_ptx_match *match)
 static void add_address(tirx_ptx_match *match, const char *spec, int group)
 {
     const tirx_ptx_type *type = match->types[0];
-    match->reads = spec[0] == 'r' || spec[0] == 'u';
-    match->writes = spec[0] == 'w' || spec[0] == 'u';
-    if (type && (match->reads || match->writes))
+    bool reads = spec[0] == 'r' || spec[0] == 'u', writes = spec[0] == 'w' || spec[0] == 'u';
+    match->reads |= reads;
+    match->writes |= writes;
+    if (type && (reads || writes))
         match->bytes = spec[1] == ']' ? type->bits * type->lanes / 8 * match->vector : (int)strtol(spec + 1, NULL, 10);
     tirx_ptx_target target = spec[0] == 's'   ? TIRX_PTX_TO_SHARED
                              : spec[0] == 'g' ? TIRX_PTX_TO_GLOBAL
@@ -77,10 +78,28 @@ static void add_address(tirx_ptx_match *match, const char *spec, int group)
     match->operands[match->count++] = (tirx_ptx_operand){TIRX_PTX_ADDRESS, .group = group, .target = target};
 }
 
+/* Each thread's share of what the shape covers: of 64 by N elements in a warpgroup for `m64nNkK`, and of so many lanes
+ * and bits in a warp for each repeat of `32x32b` and its like. */
+static int long_list_length(const tirx_ptx_match *match)
+{
+    for (size_t slot = 0; slot < TIRX_PTX_MAX_SLOTS; slot++) {
+        const char *token = match->modifiers[slot];
+        char *rest = NULL;
+        long lanes = strtol(token, &rest, 10);
+        if (strncmp(token, "m64n", strlen("m64n")) == 0)
+            return (int)strtol(token + strlen("m64n"), NULL, 10) / 2 * match->types[0]->bits / 32;
+        if (lanes && *rest == 'x')
+            return (int)((lanes * strtol(rest + 1, NULL, 10) / PTX_WARP_SIZE + 31) / 32) * match->vector;
+    }
+    return 1;
+}
+
 static void add_registers(tirx_ptx_match *match, const char *spec, int group)
 {
-    tirx_ptx_operand operand = {*spec == '=' ? TIRX_PTX_DESTINATION : TIRX_PTX_SOURCE, .group = group};
-    spec += *spec == '=';
+    bool is_written = *spec == '=' || *spec == '@';
+    tirx_ptx_operand operand = {is_written ? TIRX_PTX_DESTINATION : TIRX_PTX_SOURCE, .group = group,
+                                .is_read = *spec == '@'};
+    spec += is_written;
     word name = {spec, strcspn(spec, "+*? ")};
     if (*spec == 'D')
         operand.type = ptx_twice_as_wide(match->types[0]);
@@ -91,7 +110,9 @@ static void add_registers(tirx_ptx_match *match, const char *spec, int group)
     operand.may_be_wider = *spec == '+';
     spec += operand.may_be_wider;
     int count = 1;
-    if (*spec == '*')
+    if (*spec == '*' && spec[1] == 'n')
+        operand.more = (uint16_t)(long_list_length(match) - 1);
+    else if (*spec == '*')
         count = spec[1] == 'v' ? match->vector : spec[1] - '0';
     else if (*spec == '?')
         count = tirx_ptx_has_modifier(match, "L2::cache_hint");
@@ -104,7 +125,10 @@ static void read_operands(tirx_ptx_match *match)
     int group = 0;
     for (const char *rest = match->form->operands; *rest; group++) {
         const char *spec = take(&rest, " ").text;
-        if (*spec == '[')
+        if (*spec == '[' && spec[1] == 't')
+            match->operands[match->count++] = (tirx_ptx_operand){TIRX_PTX_SOURCE, ptx_type_named("u32", strlen("u32")),
+                                                                 .group = group, .target = TIRX_PTX_TO_TMEM};
+        else if (*spec == '[')
             add_address(match, spec + 1, group);
         else if (*spec == '#' || *spec == '&')
             match->operands[match->count++] =
@@ -124,12 +148,29 @@ bool tirx_ptx_next_match(const char *opcode, tirx_ptx_match *match)
         bool is_listed = true;
         while (*rest && is_listed)
             is_listed = fill(match, take(&rest, "."));
-        if (is_listed && read_modifiers(match)) {
-            read_operands(match);
+        if (!is_listed || !read_modifiers(match))
+            continue;
+        read_operands(match);
+        if (tirx_ptx_positions(match) <= PTX_MAX_POSITIONS)
             return true;
-        }
     }
     return false;
+}
+
+size_t tirx_ptx_positions(const tirx_ptx_match *match)
+{
+    size_t count = match->count;
+    for (size_t i = 0; i < match->count; i++)
+        count += match->operands[i].more;
+    return count;
+}
+
+const tirx_ptx_operand *tirx_ptx_operand_at(const tirx_ptx_match *match, size_t position)
+{
+    const tirx_ptx_operand *operand = match->operands;
+    for (; position > operand->more; operand++)
+        position -= operand->more + 1U;
+    return operand;
 }
 
 static bool operand_fits(const tirx_ptx_operand *operand, const tirx_node *node, bool is_predicate)
@@ -143,8 +184,10 @@ static bool operand_fits(const tirx_ptx_operand *operand, const tirx_node *node,
     case TIRX_PTX_ADDRESS:
         return tirx_is_a(node, TIRX_POINTER_EXPR) || (dtype.code == TIRX_UINT && dtype.lanes == 1 && dtype.bits >= 32);
     default:
-        if (dtype.lanes != 1 || (operand->use == TIRX_PTX_DESTINATION && !tirx_as_tensor_load(node)))
+        if (operand->use == TIRX_PTX_DESTINATION && !tirx_as_tensor_load(node))
             return false;
+        if (dtype.lanes != 1 || ptx_is_quad(operand->type))
+            return tirx_dtype_equal(dtype, tirx_ptx_register(operand->type));
         if (operand->type->holds == TIRX_PTX_PREDICATE)
             return !tirx_dtype_is_float(dtype);
         int bits = operand->type->bits * operand->type->lanes;
@@ -156,13 +199,13 @@ static bool operand_fits(const tirx_ptx_operand *operand, const tirx_node *node,
 bool tirx_ptx_fits(const tirx_ptx_match *match, const tirx_ptx *instruction)
 {
     size_t given = 0;
-    for (size_t i = 0; i < match->count; i++) {
+    for (size_t i = 0, count = tirx_ptx_positions(match); i < count; i++) {
+        const tirx_ptx_operand *operand = tirx_ptx_operand_at(match, i);
         if (tirx_ptx_has(&instruction->sunk, i)) {
-            if (match->operands[i].use != TIRX_PTX_DESTINATION || match->bytes)
+            if (operand->more || operand->use != TIRX_PTX_DESTINATION || match->bytes)
                 return false;
-        } else if (given == instruction->operands.count ||
-                   !operand_fits(&match->operands[i], instruction->operands.items[given++],
-                                 tirx_ptx_has(&instruction->predicates, i))) {
+        } else if (given == instruction->operands.count || !operand_fits(operand, instruction->operands.items[given++],
+                                                                         tirx_ptx_has(&instruction->predicates, i))) {
             return false;
         }
     }
@@ -190,8 +233,9 @@ bool tirx_ptx_has_modifier(const tirx_ptx_match *match, const char *modifier)
 
 bool tirx_ptx_is_in_shared_window(const tirx_ptx_match *match, size_t position)
 {
-    if (match->operands[position].target != TIRX_PTX_AS_NAMED)
-        return match->operands[position].target == TIRX_PTX_TO_SHARED;
+    tirx_ptx_target target = tirx_ptx_operand_at(match, position)->target;
+    if (target != TIRX_PTX_AS_NAMED)
+        return target == TIRX_PTX_TO_SHARED;
     return tirx_ptx_has_modifier(match, "shared") || tirx_ptx_has_modifier(match, "shared::cta") ||
            tirx_ptx_has_modifier(match, "shared::cluster");
 }

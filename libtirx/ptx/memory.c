@@ -25,19 +25,27 @@ static tirx_dtype element_dtype(const ptx_step *s, tirx_dtype held)
 {
     const tirx_ptx_type *type = s->match.types[0];
     const tirx_prim_type *pointee = tirx_as_prim_type(tirx_as_ptr_type(s->in[0]->type)->element_type);
-    if (held.bits != type->bits)
+    if (held.bits != type->bits || ptx_is_quad(type))
         return tirx_ptx_register(type);
     bool is_like = pointee && pointee->dtype.bits == held.bits && tirx_dtype_is_integer(pointee->dtype);
     return is_like && tirx_dtype_is_integer(held) ? tirx_dtype_with_lanes(pointee->dtype, 1) : held;
 }
 
-/* The verifier's atomics are atomic for the whole device. So is any scope for a block's own shared memory. */
+/* Of the whole access, whose elements are `element`. */
+static tirx_dtype moved_dtype(const ptx_step *s, tirx_dtype element)
+{
+    return tirx_dtype_with_lanes(element, element.lanes * s->match.vector);
+}
+
+/* The verifier's atomics are atomic for the whole device. So is any scope that holds all who update shared memory. */
 static bool is_atomic_for_all(ptx_step *s)
 {
     bool is_narrow = PTX_CHOICE(s, "cta", "cluster") >= 0 && strcmp(ptx_space_of(s->survey, s->in[0]), "shared") != 0;
     if (is_narrow)
         s->refusal = "on global memory, where its scope leaves out other blocks";
-    return !is_narrow;
+    else if (ptx_has(s, "cta") && (s->survey->has_remote_atomics || ptx_may_be_remote(s->survey, s->in[0])))
+        s->refusal = "on shared memory that other blocks may update, which its scope leaves out";
+    return !s->refusal;
 }
 
 /* A fence with this attribute only marks the order of the access beside it. */
@@ -69,7 +77,7 @@ static bool is_strong(ptx_step *s)
 
 void ptx_load(ptx_step *s)
 {
-    tirx_dtype dtype = tirx_dtype_with_lanes(element_dtype(s, s->destination), s->match.vector);
+    tirx_dtype dtype = moved_dtype(s, element_dtype(s, s->destination));
     require_alignment(s);
     ptx_value loaded = is_strong(s)
                            ? tirx_make_call(s->builder, TIRX_OP_ATOMIC_LOAD, TIRX_LIST(typed_pointer(s, dtype)),
@@ -78,7 +86,7 @@ void ptx_load(ptx_step *s)
     loaded = ptx_name(s, loaded);
     fence_if(s, "acquire");
     for (int i = 0; i < s->match.vector; i++)
-        s->out[i] = ptx_lane(s, loaded, i);
+        s->out[i] = s->match.vector == 1 ? loaded : ptx_lane(s, loaded, i);
 }
 
 void ptx_store(ptx_step *s)
@@ -93,7 +101,7 @@ void ptx_store(ptx_step *s)
     if (is_strong(s))
         ptx_emit(s, tirx_make_evaluate(s->builder, update(s, "exch", value)));
     else
-        ptx_write(s, ptx_view(s, s->in[0], tirx_dtype_with_lanes(dtype, s->match.vector)), value);
+        ptx_write(s, ptx_view(s, s->in[0], moved_dtype(s, dtype)), value);
 }
 
 tirx_dtype ptx_atomic_dtype(const ptx_step *s)

@@ -13,7 +13,8 @@ static const tirx_node *made_from(const ptx_survey *survey, const tirx_node *poi
     const tirx_op_info *op = tirx_op_of(pointer);
     if (pointer->kind == TIRX_VAR)
         return tirx_map_get(&survey->definitions, pointer);
-    if (!op || (op->role != TIRX_ROLE_POINTER && op->id != TIRX_OP_REINTERPRET) || op->id == TIRX_OP_ALLOC_TENSOR)
+    if (!op || op->id == TIRX_OP_ALLOC_TENSOR ||
+        (op->role != TIRX_ROLE_POINTER && op->id != TIRX_OP_REINTERPRET && op->id != TIRX_OP_MAP_SHARED))
         return NULL;
     const tirx_node *operand = tirx_as_call(pointer)->args.items[0];
     if (op->id == TIRX_OP_ADDRESS_OF)
@@ -27,6 +28,13 @@ const tirx_node *ptx_root_of(const ptx_survey *survey, const tirx_node *pointer)
          source = made_from(survey, pointer))
         pointer = source;
     return pointer->kind == TIRX_VAR ? pointer : NULL;
+}
+
+bool ptx_may_be_remote(const ptx_survey *survey, const tirx_node *pointer)
+{
+    while (pointer && !tirx_is_op(pointer, TIRX_OP_MAP_SHARED))
+        pointer = made_from(survey, pointer);
+    return pointer != NULL;
 }
 
 const char *ptx_space_of(const ptx_survey *survey, const tirx_node *pointer)
@@ -58,6 +66,14 @@ static const tirx_node *holder_of(const ptx_survey *survey, const tirx_node *ten
     return root ? root : tensor;
 }
 
+/* The integer that a pointer is made from, or NULL. */
+static const tirx_node *integer_behind(const ptx_survey *survey, const tirx_node *pointer)
+{
+    while (made_from(survey, pointer))
+        pointer = made_from(survey, pointer);
+    return tirx_is_op(pointer, TIRX_OP_REINTERPRET) ? tirx_as_call(pointer)->args.items[0] : NULL;
+}
+
 static bool gather(const tirx_node *node, void *data)
 {
     search *state = data;
@@ -66,7 +82,9 @@ static bool gather(const tirx_node *node, void *data)
     const tirx_node *origin = NULL;
     if (tirx_dtype_of(node).code == TIRX_BOOL)
         return false;
-    if (tirx_is_a(node, TIRX_POINTER_EXPR))
+    if (tirx_is_a(node, TIRX_POINTER_EXPR) && !ptx_root_of(survey, node) && integer_behind(survey, node))
+        tirx_walk(integer_behind(survey, node), gather, state);
+    else if (tirx_is_a(node, TIRX_POINTER_EXPR))
         origin = ptx_root_of(survey, node) ? ptx_root_of(survey, node) : survey->function;
     else if (node->kind == TIRX_VAR && tirx_as_prim_type(node->type) && tirx_map_get(&survey->definitions, node))
         tirx_walk(tirx_map_get(&survey->definitions, node), gather, state);
@@ -89,7 +107,7 @@ static const tirx_node *origin_in(ptx_survey *survey, const tirx_node *value)
 static void note_instruction(search *state, const tirx_ptx *instruction)
 {
     tirx_ptx_match match;
-    if (!tirx_ptx_find(instruction, &match) || match.bytes)
+    if (!tirx_ptx_find(instruction, &match) || match.bytes || tirx_ptx_positions(&match) != match.count)
         return;
     size_t destinations = 0;
     for (size_t i = 0; i < match.count; i++)
@@ -113,6 +131,10 @@ static bool note_flows(const tirx_node *node, void *data)
         TIRX_PUSH(state->flows, (flow){holder_of(state->survey, store->dest), store->value});
     if (tirx_ptx_of(node, &instruction))
         note_instruction(state, &instruction);
+    if (tirx_is_op(node, TIRX_OP_ENCODE_TCGEN05_MATRIX) || tirx_is_op(node, TIRX_OP_ENCODE_WGMMA_MATRIX)) {
+        const tirx_node *const *args = tirx_as_call(node)->args.items;
+        TIRX_PUSH(state->flows, (flow){holder_of(state->survey, args[0]), args[1]});
+    }
     return !node->type;
 }
 
@@ -142,4 +164,9 @@ const tirx_node *ptx_origin_of(ptx_survey *survey, const tirx_node *integer)
         find_origins(survey);
     const tirx_node *origin = origin_in(survey, integer);
     return origin == survey->function ? NULL : origin;
+}
+
+bool ptx_has_no_origin(ptx_survey *survey, const tirx_node *integer)
+{
+    return !ptx_origin_of(survey, integer) && !origin_in(survey, integer);
 }

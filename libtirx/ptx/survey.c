@@ -22,7 +22,7 @@ typedef struct {
     bool may_exit;  /* A thread can leave while others go on. */
     bool sees_part; /* Of a launch, whose other barriers and exits may be in a caller or a callee. */
     int while_depth, region_depth;
-    bool in_tile_operation, has_launch;
+    bool in_tile_operation, has_launch, has_generic_atomics;
 } walk;
 
 static const arm *new_arm(walk *w, const arm *outer)
@@ -74,8 +74,13 @@ static void note_instruction(walk *w, const tirx_ptx *instruction)
     if ((w->while_depth || !w->region_depth) && strncmp(instruction->opcode, "ld.", 3) == 0 &&
         strstr(instruction->opcode, ".volatile"))
         w->survey->spins = true;
+    w->survey->maps_addresses |= strncmp(instruction->opcode, "mapa", 4) == 0;
+    if (strncmp(instruction->opcode, "atom", 4) == 0 || strncmp(instruction->opcode, "red.", 4) == 0) {
+        w->survey->has_remote_atomics |= strstr(instruction->opcode, ".shared::cluster") != NULL;
+        w->has_generic_atomics |= !strstr(instruction->opcode, ".shared") && !strstr(instruction->opcode, ".global");
+    }
     if (strncmp(instruction->opcode, "bar", 3) == 0 && tirx_ptx_find(instruction, &match) &&
-        match.form->meaning != ptx_warp_barrier)
+        (match.form->meaning == ptx_barrier || match.form->meaning == ptx_barrier_vote))
         note_barrier(w, instruction, &match);
 }
 
@@ -97,6 +102,7 @@ static tirx_step visit_call(tirx_site *site, const tirx_node *node)
     if (tirx_ptx_of(node, &instruction))
         note_instruction(w, &instruction);
     w->sees_part |= !op && w->region_depth;
+    w->has_generic_atomics |= op && op->role == TIRX_ROLE_ATOMIC;
     if (tirx_is_op(node, TIRX_OP_THREAD_RETURN))
         visit_jump(site, node);
     if (tirx_is_op(node, TIRX_OP_CTA_SYNC))
@@ -231,6 +237,7 @@ void ptx_survey_function(ptx_survey *survey, const tirx_node *function)
     walk w = {.survey = survey};
     tirx_structural_visit(function, &(tirx_visitor){callbacks, .options.data = &w});
     survey->has_cluster |= !w.has_launch;
+    survey->has_remote_atomics |= survey->maps_addresses && w.has_generic_atomics;
     /* The hardware excuses a thread that has exited only from a barrier that states no count. */
     for (int i = 0; i < PTX_BARRIERS; i++)
         survey->is_block_barrier[i] &= w.sees_part ? i == 0 && !w.is_counted[i] : !(w.is_counted[i] && w.may_exit);

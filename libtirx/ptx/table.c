@@ -14,13 +14,14 @@
 #define UNORDERED "equ|neu|ltu|leu|gtu|geu|num|nan"
 #define SCOPE "cta|cluster|gpu|sys"
 #define SHARED "shared|shared::cta"
-#define SPACE "[global|" SHARED "|local]"
+#define ANY_SHARED SHARED "|shared::cluster"
+#define SPACE "[global|" ANY_SHARED "|local]"
 #define EVICTION \
     "[L1::evict_normal|L1::evict_unchanged|L1::evict_first|L1::evict_last|L1::no_allocate] " \
     "[L2::evict_first|L2::evict_last|L2::evict_normal] [L2::cache_hint]"
 #define PREFETCH "[L2::64B|L2::128B|L2::256B]"
-#define ATOM "[relaxed|acquire|release|acq_rel] [" SCOPE "] [global|" SHARED "] "
-#define RED "[relaxed|release] [" SCOPE "] [global|" SHARED "] "
+#define ATOM "[relaxed|acquire|release|acq_rel] [" SCOPE "] [global|" ANY_SHARED "] "
+#define RED "[relaxed|release] [" SCOPE "] [global|" ANY_SHARED "] "
 #define ON_INTEGERS "and|or|xor|add|inc|dec|min|max|exch [L2::cache_hint] b32|b64|u32|u64|s32|s64"
 #define ON_FLOATS "add [noftz] [L2::cache_hint] [v2|v4|v8] f32|f64|" HALF
 #define MATRICES "sync aligned m8n8 x1|x2|x4 [trans] [" SHARED "] b16"
@@ -29,13 +30,28 @@
     "[L2::evict_first|L2::evict_unchanged] b64"
 #define FP8 "e4m3|e5m2"
 #define OWN_MBARRIER "[" SHARED "] b64"
-#define ANY_MBARRIER "[" SHARED "|shared::cluster] b64"
+#define ANY_MBARRIER "[" ANY_SHARED "] b64"
 #define RELEASING "[release|relaxed] [cta|cluster] "
 #define ACQUIRING "[acquire|relaxed] [cta|cluster] "
 #define ASYNC "async ca|cg " SHARED " global [L2::cache_hint] " PREFETCH
 #define RANK "1d|2d|3d|4d|5d"
 #define INTO_SHARED "shared::cta|shared::cluster global"
 #define REPORTING "mbarrier::complete_tx::bytes"
+#define NARROW_MASK "multicast::cluster|multicast::cluster::16b"
+#define WIDE_MASK "multicast::cluster::32b"
+#define GROUP "cta_group::1|cta_group::2"
+#define REPEATS "x1|x2|x4|x8|x16|x32|x64|x128"
+#define CELLS "16x64b|16x128b|16x256b|32x32b"
+#define KIND "kind::f16|kind::tf32|kind::f8f6f4|kind::i8"
+#define COLLECTOR(name) \
+    "collector::" name "::fill|collector::" name "::use|collector::" name "::lastuse|collector::" name "::discard"
+#define COLLECTORS " [" COLLECTOR("a") "] [" COLLECTOR("b") "]"
+#define STATIONARY \
+    "mma ws cta_group::1 " KIND " [" COLLECTOR("b0") "|" COLLECTOR("b1") "|" COLLECTOR("b2") "|" COLLECTOR("b3") "]"
+#define SCALED \
+    "mma " GROUP " kind::mxf8f6f4|kind::mxf4|kind::mxf4nvf4 block_scale " \
+    "[scale_vec::1X|scale_vec::2X|scale_vec::4X|block16|block32]" COLLECTORS
+#define COMMIT "commit " GROUP " mbarrier::arrive::one [shared::cluster] "
 #define REDUCTION "add|min|max|inc|dec|and|or|xor"
 
 // clang-format off
@@ -52,6 +68,12 @@
     ROW(mnemonic, "[cta] red and|or" aligned " pred", "=pred u32 u32 pred", ptx_barrier_vote, "The same, with the block's size.", TIRX_PTX_BARRIER)
 #define MMA(shape, types, operands) \
     ROW("mma", "sync aligned " shape " row col " types, operands, ptx_multiply_matrices, "A * B + C.", TIRX_PTX_WARP_WIDE)
+#define PRODUCTS(modifiers, rest, summary) \
+    ROW("tcgen05", modifiers, "[tmem] u64 u64 u32 " rest, ptx_multiply_into_columns, summary, TIRX_PTX_COPY), \
+    ROW("tcgen05", modifiers, "[tmem] [tmem] u64 u32 " rest, ptx_multiply_into_columns, "The same, with A in tensor memory.", TIRX_PTX_COPY)
+#define MULTICASTS(before, after, operands, meaning) \
+    ROW("cp", before " " REPORTING " " NARROW_MASK after " [L2::cache_hint]", operands " [shared] u16 b64?", meaning, "The same, into each block of a mask.", TIRX_PTX_COPY), \
+    ROW("cp", before " " REPORTING " " WIDE_MASK after " [L2::cache_hint]", operands " [shared] u32 b64?", meaning, "The same.", TIRX_PTX_COPY)
 
 const tirx_ptx_form ptx_forms[] = {
     ROW("add", INTEGER, "=T T T", ptx_add, "Wraps."),
@@ -98,9 +120,13 @@ const tirx_ptx_form ptx_forms[] = {
     ROW("mov", "b32", "=T b16*2", ptx_move, "Packs, lowest first."),
     ROW("mov", "b64", "=T b32*2", ptx_move, "Packs."),
     ROW("mov", "b64", "=T b16*4", ptx_move, "Packs."),
+    ROW("mov", "b128", "=T b64*2", ptx_move, "Packs."),
+    ROW("mov", "b128", "=T b32*4", ptx_move, "Packs."),
     ROW("mov", "b32", "=b16*2 T", ptx_move, "Unpacks, lowest first."),
     ROW("mov", "b64", "=b32*2 T", ptx_move, "Unpacks."),
     ROW("mov", "b64", "=b16*4 T", ptx_move, "Unpacks."),
+    ROW("mov", "b128", "=b64*2 T", ptx_move, "Unpacks."),
+    ROW("mov", "b128", "=b32*4 T", ptx_move, "Unpacks."),
 
     SETP(ORDERED, BITS "|" INTEGER, "Compares integers."),
     SETP("lo|ls|hi|hs", "u16|u32|u64", "Compares unsigned integers."),
@@ -155,12 +181,20 @@ const tirx_ptx_form ptx_forms[] = {
     ROW("cvt", "rz|rp [satfinite] ue8m0x2 bf16x2", "=T U", ptx_convert, "Exact."),
     ROW("cvt", "rn [relu] [satfinite] f16x2|bf16x2 " NARROW "|ue8m0x2", "=T U", ptx_convert, "Exact."),
 
-    ROW("cvta", "to global|" SHARED " u64", "=T &", ptx_convert_address, "The address of a pointer in its space."),
-    ROW("cvta", "global|" SHARED " u64", "=T T", ptx_convert_address, "The generic address."),
+    ROW("cvta", "to global|" ANY_SHARED " u64", "=T &", ptx_convert_address, "The address of a pointer in its space."),
+    ROW("cvta", "global|" ANY_SHARED " u64", "=T T", ptx_convert_address, "The generic address."),
+    ROW("mapa", "[shared::cluster] u64", "=T & u32", ptx_map_address, "The generic address of the same place in the block of a rank."),
+    ROW("mapa", "u64", "=T T u32", ptx_map_address, "The same."),
+    ROW("mapa", "shared::cluster u32|u64", "=T T u32", ptx_map_address, "The same, for a shared address."),
+    ROW("getctarank", "[shared::cluster] u32|u64", "=u32 T", ptx_rank_of_address, "The rank of the block that an address leads into."),
     ROW("ld", "[weak|volatile] " SPACE " [ca|cg|cs|lu|cv] [nc] " EVICTION " " PREFETCH " [v2|v4|v8] " ELEMENT, "=T+*v [r] b64?", ptx_load, "One access."),
-    ROW("ld", "relaxed|acquire " SCOPE " [global|" SHARED "] " EVICTION " " PREFETCH " " ELEMENT, "=T+ [r] b64?", ptx_load, "An atomic read.", TIRX_PTX_ATOMIC),
+    ROW("ld", "[weak|volatile] " SPACE " [ca|cg|cs|lu|cv] [nc] " EVICTION " " PREFETCH " b128", "=T [r] b64?", ptx_load, "One access."),
+    ROW("ld", "relaxed|acquire " SCOPE " [global|" ANY_SHARED "] " EVICTION " " PREFETCH " " ELEMENT "|b128", "=T+ [r] b64?", ptx_load, "An atomic read.", TIRX_PTX_ATOMIC),
     ROW("st", "[weak|volatile] " SPACE " [wb|cg|cs|wt] " EVICTION " [v2|v4|v8] " ELEMENT, "[w] T+*v b64?", ptx_store, "One access."),
-    ROW("st", "relaxed|release " SCOPE " [global|" SHARED "] " EVICTION " " ELEMENT, "[w] T+ b64?", ptx_store, "An atomic write.", TIRX_PTX_ATOMIC),
+    ROW("st", "[weak|volatile] " SPACE " [wb|cg|cs|wt] " EVICTION " b128", "[w] T b64?", ptx_store, "One access."),
+    ROW("st", "relaxed|release " SCOPE " [global|" ANY_SHARED "] " EVICTION " " ELEMENT "|b128", "[w] T+ b64?", ptx_store, "An atomic write.", TIRX_PTX_ATOMIC),
+    ROW("st.async", "[weak] [shared::cluster] " REPORTING " [v2|v4] b32|b64|u32|u64|s32|s64|f32|f64", "[w] T*v []", ptx_store_async, "Stores, and reports its bytes to an mbarrier.", TIRX_PTX_MBARRIER),
+    ROW("st.async", "[weak] [shared::cluster] " REPORTING " b128", "[w] T []", ptx_store_async, "The same.", TIRX_PTX_MBARRIER),
     ROW("atom", ATOM ON_INTEGERS, "=T [u] T b64?", ptx_atomic, "Gives the old value.", TIRX_PTX_ATOMIC),
     ROW("atom", ATOM ON_FLOATS, "=T*v [u] T*v b64?", ptx_atomic, "Gives the old value.", TIRX_PTX_ATOMIC),
     ROW("atom", ATOM "cas " BITS, "=T [u] T T", ptx_atomic, "Gives the old value.", TIRX_PTX_ATOMIC),
@@ -193,10 +227,18 @@ const tirx_ptx_form ptx_forms[] = {
     ROW("bar", "warp sync", "u32", ptx_warp_barrier, "Waits for the lanes of a mask.", TIRX_PTX_BARRIER),
     BARRIERS("bar", ""),
     BARRIERS("barrier", " [aligned]"),
+    ROW("barrier", "cluster arrive [release|relaxed] [aligned]", "", ptx_cluster_barrier, "Arrives at the cluster's barrier.", TIRX_PTX_BARRIER),
+    ROW("barrier", "cluster wait [acquire] [aligned]", "", ptx_cluster_barrier, "Waits for the whole cluster.", TIRX_PTX_BARRIER),
+    ROW("setmaxnreg", "inc|dec sync aligned u32", "#", ptx_set_registers, "Gives each thread so many registers.", TIRX_PTX_WARP_WIDE),
+    ROW("clusterlaunchcontrol", "try_cancel async [shared::cta] " REPORTING " [multicast::cluster::all] b128", "[w] []", ptx_cancel, "Tries to take over a cluster, and reports the answer to an mbarrier.", TIRX_PTX_MBARRIER),
+    ROW("clusterlaunchcontrol", "query_cancel is_canceled pred b128", "=T U", ptx_read_answer, "Whether that succeeded."),
+    ROW("clusterlaunchcontrol", "query_cancel get_first_ctaid::x|get_first_ctaid::y|get_first_ctaid::z b32 b128", "@T U", ptx_read_answer, "The cluster's first block. Asking a failure is an `assertion`."),
+    ROW("clusterlaunchcontrol", "query_cancel get_first_ctaid v4 b32 b128", "@T*v U", ptx_read_answer, "The same, on all axes."),
 
     ROW("mbarrier", "init " OWN_MBARRIER, "[w] u32", ptx_initialize, "With so many arrivals in each generation.", TIRX_PTX_MBARRIER),
     ROW("mbarrier", "inval " OWN_MBARRIER, "[w]", ptx_invalidate, "Frees its bytes.", TIRX_PTX_MBARRIER),
     ROW("mbarrier", "expect_tx [relaxed] [cta|cluster] " ANY_MBARRIER, "[u] u32", ptx_expect, "Expects so many bytes.", TIRX_PTX_MBARRIER),
+    ROW("mbarrier", "complete_tx [relaxed] [cta|cluster] " ANY_MBARRIER, "[u] u32", ptx_deliver, "Delivers so many bytes.", TIRX_PTX_MBARRIER),
     ROW("mbarrier", "arrive " RELEASING OWN_MBARRIER, "=T [u]", ptx_arrive, "Arrives, and gives a token.", TIRX_PTX_MBARRIER),
     ROW("mbarrier", "arrive " RELEASING OWN_MBARRIER, "=T [u] u32", ptx_arrive, "The same, so many times.", TIRX_PTX_MBARRIER),
     ROW("mbarrier", "arrive expect_tx " RELEASING OWN_MBARRIER, "=T [u] u32", ptx_arrive, "Expects so many bytes, arrives, and gives a token.", TIRX_PTX_MBARRIER),
@@ -217,15 +259,42 @@ const tirx_ptx_form ptx_forms[] = {
     ROW("cp", "async wait_all", "", ptx_wait_for_all, "Ends a group, and leaves none pending.", TIRX_PTX_COPY),
     ROW("cp", "async bulk wait_group [read]", "#", ptx_wait_for_groups, "Leaves at most so many bulk groups pending.", TIRX_PTX_COPY),
     ROW("cp", "async bulk [weak] " INTO_SHARED " " REPORTING " [L2::cache_hint]", "[shared] [global] u32 [shared] b64?", ptx_copy_bulk, "Loads so many bytes, and reports them to an mbarrier.", TIRX_PTX_COPY),
+    MULTICASTS("async bulk [weak] shared::cluster global", "", "[shared] [global] u32", ptx_copy_bulk),
+    ROW("cp", "async bulk [weak] shared::cluster shared::cta " REPORTING, "[shared] [shared] u32 [shared]", ptx_copy_bulk, "The same, from the block's shared memory into that of any.", TIRX_PTX_COPY),
     ROW("cp", "async bulk [weak] global shared::cta bulk_group [L2::cache_hint]", "[global] [shared] u32 b64?", ptx_copy_bulk, "Stores so many bytes.", TIRX_PTX_COPY),
     ROW("cp", "reduce async bulk [relaxed] [gpu|sys] global shared::cta bulk_group [L2::cache_hint] " REDUCTION " [noftz] f16|bf16|b32|u32|s32|b64|u64|s64|f32|f64", "[global] [shared] u32 b64?", ptx_copy_bulk, "The same, as an atomic for each element.", TIRX_PTX_COPY),
-    ROW("cp", "async bulk tensor " RANK " " INTO_SHARED " [tile] " REPORTING " [cta_group::1] [L2::cache_hint]", "[shared] [map] s32*v [shared] b64?", ptx_copy_box, "Loads a box, and reports its bytes to an mbarrier.", TIRX_PTX_COPY),
+    ROW("cp", "async bulk tensor " RANK " " INTO_SHARED " [tile] " REPORTING " [" GROUP "] [L2::cache_hint]", "[shared] [map] s32*v [shared] b64?", ptx_copy_box, "Loads a box, and reports its bytes to an mbarrier.", TIRX_PTX_COPY),
+    MULTICASTS("async bulk tensor " RANK " shared::cluster global [tile]", " [" GROUP "]", "[shared] [map] s32*v", ptx_copy_box),
+    ROW("cp", "async bulk tensor 2d " INTO_SHARED " tile::gather4 " REPORTING " [" GROUP "] [L2::cache_hint]", "[shared] [map] s32*5 [shared] b64?", ptx_copy_box, "Loads four rows from one column on.", TIRX_PTX_COPY),
+    MULTICASTS("async bulk tensor 2d shared::cluster global tile::gather4", " [" GROUP "]", "[shared] [map] s32*5", ptx_copy_box),
+    ROW("cp", "async bulk tensor 2d global shared::cta tile::scatter4 bulk_group [L2::cache_hint]", "[map] s32*5 [shared] b64?", ptx_copy_box, "Stores four rows.", TIRX_PTX_COPY),
     ROW("cp", "async bulk tensor " RANK " global shared::cta [tile] bulk_group [L2::cache_hint]", "[map] s32*v [shared] b64?", ptx_copy_box, "Stores a box.", TIRX_PTX_COPY),
     ROW("cp", "reduce async bulk tensor " RANK " global shared::cta " REDUCTION " [tile] bulk_group [L2::cache_hint]", "[map] s32*v [shared] b64?", ptx_copy_box, "The same, as an atomic for each element.", TIRX_PTX_COPY),
     ROW("cp", "async bulk prefetch L2 global [L2::cache_hint]", "[global] u32 b64?", ptx_prefetch_bulk, "A hint, of a multiple of 16 aligned bytes."),
     ROW("cp", "async bulk prefetch L2 global L2::evict_last", "[global] u32", ptx_prefetch_bulk, "The same."),
     ROW("cp", "async bulk prefetch tensor " RANK " L2 global [tile] [L2::cache_hint]", "[] s32*v b64?", ptx_nothing, "A hint."),
     ROW("cp", "async bulk prefetch tensor " RANK " L2 global [tile] L2::evict_last", "[] s32*v", ptx_nothing, "A hint."),
+    ROW("cp", "async bulk prefetch tensor 2d L2 global tile::gather4 [L2::cache_hint]", "[] s32*5 b64?", ptx_nothing, "A hint."),
+
+    ROW("tcgen05", "alloc [exclusive] " GROUP " sync aligned [shared::cta] b32", "[w] u32", ptx_allocate_columns, "Allocates so many columns, and stores their address.", TIRX_PTX_WARP_WIDE),
+    ROW("tcgen05", "dealloc [exclusive] " GROUP " sync aligned b32", "u32 u32", ptx_release_columns, "Releases them.", TIRX_PTX_WARP_WIDE),
+    ROW("tcgen05", "relinquish_alloc_permit " GROUP " sync aligned", "", ptx_relinquish, "Ends the block's allocating.", TIRX_PTX_WARP_WIDE),
+    ROW("tcgen05", "ld sync aligned " CELLS " " REPEATS " [pack::16b] b32", "=T*n [tmem]", ptx_load_columns, "Starts a load into registers.", TIRX_PTX_WARP_WIDE),
+    ROW("tcgen05", "ld sync aligned 16x32bx2 " REPEATS " [pack::16b] b32", "=T*n [tmem] #", ptx_load_columns, "The same, so many columns further on for the upper half of the warp.", TIRX_PTX_WARP_WIDE),
+    ROW("tcgen05", "ld red sync aligned 32x32b " REPEATS " min|max [abs] [NaN] u32|s32|f32", "=T*n =T [tmem]", ptx_load_columns, "A load, and the extreme of each thread's registers.", TIRX_PTX_WARP_WIDE),
+    ROW("tcgen05", "ld red sync aligned 16x32bx2 " REPEATS " min|max [abs] [NaN] u32|s32|f32", "=T*n =T [tmem] #", ptx_load_columns, "The same, in two halves.", TIRX_PTX_WARP_WIDE),
+    ROW("tcgen05", "st sync aligned " CELLS " " REPEATS " [unpack::16b] b32", "[tmem] T*n", ptx_store_columns, "Starts a store from registers.", TIRX_PTX_WARP_WIDE),
+    ROW("tcgen05", "st sync aligned 16x32bx2 " REPEATS " [unpack::16b] b32", "[tmem] # T*n", ptx_store_columns, "The same, in two halves.", TIRX_PTX_WARP_WIDE),
+    ROW("tcgen05", "wait::ld|wait::st sync aligned", "", ptx_wait_for_columns, "Completes the warp's loads, or its stores.", TIRX_PTX_WARP_WIDE),
+    ROW("tcgen05", "fence::before_thread_sync|fence::after_thread_sync", "", ptx_fence_columns, "Orders `tcgen05` work with a barrier.", TIRX_PTX_FENCE),
+    ROW("tcgen05", "cp " GROUP " 128x256b|4x256b|128x128b|64x128b|32x128b [warpx2::02_13|warpx2::01_23|warpx4] [b8x16] [b6x16_p32|b4x16_p64]", "[tmem] b64", ptx_copy_to_columns, "Starts a copy from shared memory.", TIRX_PTX_COPY),
+    PRODUCTS("mma cta_group::1 " KIND COLLECTORS, "u32*4 pred", "Starts D = A * B, plus D if the predicate holds."),
+    PRODUCTS("mma cta_group::2 " KIND COLLECTORS, "u32*8 pred", "That, in a pair of blocks."),
+    PRODUCTS(SCALED, "[tmem] [tmem] pred", "That, with scales for A and B."),
+    PRODUCTS(STATIONARY, "pred u64", "That, with B stationary."),
+    ROW("tcgen05", COMMIT "b64", "[u]", ptx_commit_products, "Arrives once the thread's products and copies are done.", TIRX_PTX_MBARRIER),
+    ROW("tcgen05", COMMIT NARROW_MASK " b64", "[u] u16", ptx_commit_products, "The same, in each block of a mask.", TIRX_PTX_MBARRIER),
+    ROW("tcgen05", COMMIT WIDE_MASK " b64", "[u] u32", ptx_commit_products, "The same.", TIRX_PTX_MBARRIER),
 
     ROW("ldmatrix", MATRICES, "=b32*v [r16]", ptx_load_matrices, "Eight lanes for each matrix read a row each.", TIRX_PTX_WARP_WIDE),
     ROW("stmatrix", MATRICES, "[w16] b32*v", ptx_store_matrices, "Eight lanes for each matrix write a row each.", TIRX_PTX_WARP_WIDE),

@@ -116,6 +116,11 @@ void ptx_run_with(ptx_step *s, tirx_op_id id, tirx_nodes args, tirx_nodes attrs)
                                                 .op = tirx_make_op(b, id), .args = args, .attrs = attrs)));
 }
 
+const tirx_node *ptx_flag(ptx_step *s, const char *name)
+{
+    return tirx_make_attr(s->builder, name, ptx_const(s, PTX_BOOL, 1));
+}
+
 void ptx_trap_unless(ptx_step *s, ptx_value condition)
 {
     if (!tirx_as_int_imm(condition) || !tirx_as_int_imm(condition)->value)
@@ -157,7 +162,7 @@ ptx_value ptx_join(ptx_step *s, const ptx_value *fields, int count, int bits)
 
 ptx_value ptx_vector(ptx_step *s, const ptx_value *lanes, int count)
 {
-    ptx_value order[TIRX_PTX_MAX_LISTED];
+    ptx_value order[PTX_MAX_POSITIONS];
     for (int i = 0; i < count; i++)
         order[i] = tirx_make_index(s->builder, i);
     return count == 1

@@ -30,6 +30,7 @@ static const tirx_ptx_type types[] = {
     FLOATS("ue8m0", 8, UE8M0),
     {"tf32", TIRX_PTX_FLOAT, 32, 1, PTX_TF32},
     {"f64", TIRX_PTX_FLOAT, 64, 1, PTX_F64},
+    {"b128", TIRX_PTX_BITS, 32, 4, PTX_U64},
     {"pred", TIRX_PTX_PREDICATE, 32, 1, PTX_U64},
 };
 
@@ -52,6 +53,8 @@ const tirx_ptx_type *ptx_twice_as_wide(const tirx_ptx_type *type)
 tirx_dtype tirx_ptx_register(const tirx_ptx_type *type)
 {
     uint8_t bits = (uint8_t)(type->bits * type->lanes);
+    if (ptx_is_quad(type))
+        return tirx_dtype_with_lanes(PTX_UINT(32), type->lanes);
     if (type->lanes == 1 && (type->format == PTX_F32 || type->format == PTX_F64))
         return TIRX_DTYPE(FLOAT, bits);
     return type->holds == TIRX_PTX_SIGNED ? TIRX_DTYPE(INT, bits) : TIRX_DTYPE(UINT, bits);

@@ -212,6 +212,14 @@ static value raw_let(reader *r, const native_call *call)
                                 .value = bound, .body = body));
 }
 
+/* The shared address of the same place in the even block of a pair. */
+static value leader_address(reader *r, const native_call *call)
+{
+    tirx_builder *b = rd_builder(r);
+    const tirx_node *own = tirx_make_call(b, TIRX_OP_SHARED_ADDRESS, TIRX_LIST(rd_operand(r, call->args[0])), NULL);
+    return expr_value(tirx_arith(b, TIRX_BITWISE_AND, own, tirx_make_int(b, TIRX_DTYPE(UINT, 32), 0xFEFFFFFF)));
+}
+
 // clang-format off
 #define OP(name, ID, params) {name, call_operator, params "* ty?", TIRX_OP_##ID}
 #define OP1(name, ID) OP(name, ID, "x ")
@@ -240,6 +248,7 @@ const native rd_math_natives[] = {
     GPU_SHUFFLE("gpu_warp_shuffle_up", WARP_SHUFFLE_UP, "offset"),
     GPU_SHUFFLE("gpu_warp_shuffle_down", WARP_SHUFFLE_DOWN, "offset"),
     GPU_SHUFFLE("gpu_warp_shuffle_xor", WARP_SHUFFLE_XOR, "lane_mask"),
+    OP("gpu_warp_activemask", WARP_ACTIVE_MASK, ""),
     OP("assume", ASSUME, "cond "), OP("assume_always", ASSUME_ALWAYS, "predicate "),
     OP("atomic_add", ATOMIC_ADD, "pointer value "),
 
@@ -302,6 +311,16 @@ const native rd_cuda_natives[] = {
     OP("mov_sreg", SPECIAL_REGISTER, "bits reg_name "), OP("clock64", CLOCK, ""),
     OP("mbarrier_wait", WAIT_FOR_PARITY, "bar phase "),
     OP("mbarrier_wait_acquire_cluster", WAIT_FOR_PARITY_IN_CLUSTER, "bar phase "),
+    OP("tcgen05_encode_matrix_descriptor", ENCODE_TCGEN05_MATRIX, "desc addr ldo sdo swizzle "),
+    OP("wgmma_encode_matrix_descriptor", ENCODE_WGMMA_MATRIX, "desc addr ldo sdo swizzle "),
+    OP("runtime_instr_desc", CHOOSE_SCALES, "desc sf_id "), OP("wgmma_noop_barrier", PIN_REGISTER, "reg "),
+    OP("__activemask", ACTIVE_MASK, ""), OP("iket_range_pop", PROFILE_POP, ""),
+    OP("iket_sentinel_token", PROFILE_NO_RANGE, "name "),
+    {"iket_mark", call_operator, "name *payload ty?", TIRX_OP_PROFILE_MARK},
+    {"iket_range_start", call_operator, "name *payload ty?", TIRX_OP_PROFILE_START},
+    {"iket_range_end", call_operator, "token *payload ty?", TIRX_OP_PROFILE_END},
+    {"iket_range_push", call_operator, "name *payload ty?", TIRX_OP_PROFILE_PUSH},
+    {"sm100_2sm_leader_smem_addr", leader_address, "ptr", 0},
     {"printf", call_operator, "fmt *args ty?", TIRX_OP_PRINTF},
     {0},
 };

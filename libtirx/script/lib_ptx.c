@@ -118,9 +118,10 @@ static const tirx_node *address_from(reader *r, const tirx_ptx_match *match, siz
 /* A literal takes the type of the rest of its vector, and failing that the usual one. */
 static const tirx_node *literal_from(reader *r, const tirx_ptx_match *match, values operands, size_t position, value v)
 {
-    tirx_dtype dtype = tirx_ptx_register(match->operands[position].type);
+    const tirx_ptx_operand *operand = tirx_ptx_operand_at(match, position);
+    tirx_dtype dtype = tirx_ptx_register(operand->type);
     TIRX_EACH (i, operands)
-        if (match->operands[i].group == match->operands[position].group && operands.items[i].kind == V_EXPR &&
+        if (tirx_ptx_operand_at(match, i)->group == operand->group && operands.items[i].kind == V_EXPR &&
             tirx_dtype_of(operands.items[i].node).lanes == 1)
             dtype = tirx_dtype_of(operands.items[i].node);
     if (v.kind != V_FLOAT)
@@ -128,7 +129,7 @@ static const tirx_node *literal_from(reader *r, const tirx_ptx_match *match, val
     if (dtype.code == TIRX_FLOAT)
         return tirx_make_float(rd_builder(r), dtype, v.real);
     rd_reject(r, "a float literal does not suit a `.%s` operand; give it a type, as in `T.float32(...)`",
-              match->operands[position].type->name);
+              operand->type->name);
     return NULL;
 }
 
@@ -136,7 +137,7 @@ static const tirx_node *literal_from(reader *r, const tirx_ptx_match *match, val
 static const tirx_node *operand_from(reader *r, const tirx_ptx_match *match, values operands, size_t position)
 {
     value v = operands.items[position];
-    const tirx_ptx_operand *operand = match->form ? &match->operands[position] : NULL;
+    const tirx_ptx_operand *operand = match->form ? tirx_ptx_operand_at(match, position) : NULL;
     if (is_wrapped(v, 2))
         return tirx_make_call(rd_builder(r), TIRX_OP_PTX_ADDR,
                               TIRX_LIST(address_from(r, match, position, v.object->items.items[0]),
@@ -156,7 +157,7 @@ static const tirx_node *operand_from(reader *r, const tirx_ptx_match *match, val
 
 static bool is_marked(const tirx_ptx_match *match, size_t position, value v)
 {
-    const tirx_ptx_type *type = match->form ? match->operands[position].type : NULL;
+    const tirx_ptx_type *type = match->form ? tirx_ptx_operand_at(match, position)->type : NULL;
     if (v.kind == V_BOOL) /* A copy has a row that takes a count where another takes a predicate. */
         return !type || type->holds == TIRX_PTX_PREDICATE || match->form->sync == TIRX_PTX_COPY;
     return is_wrapped(v, 1) || (v.kind == V_EXPR && tirx_dtype_of(v.node).code == TIRX_BOOL);
@@ -192,8 +193,8 @@ static const tirx_node *build(reader *r, const use *written, const tirx_node *pr
     tirx_ptx_match match = {0};
     size_t expected = SIZE_MAX;
     while (tirx_ptx_next_match(written->opcode, &match)) {
-        expected = expected == SIZE_MAX ? match.count : expected;
-        if (match.count != written->operands.count)
+        expected = expected == SIZE_MAX ? tirx_ptx_positions(&match) : expected;
+        if (tirx_ptx_positions(&match) != written->operands.count)
             continue;
         tirx_ctx_clear(&r->ctx);
         const tirx_node *call = build_as(r, &match, written, predicate);

@@ -16,7 +16,7 @@ static const char script_others[] =
     "dtype else_ emit emit_ eq_ expose_script_op expose_script_type external_kernel for_ frame "
     "frame_scope free_workspace func_name_ func_ret func_ret_type_ function_ ge_ get_active_lane_mask "
     "gpu_active_thread_selector gpu_dp4a gpu_fill_fragment gpu_load_matrix_sync gpu_mma_sync gpu_store_matrix_sync "
-    "gpu_thread_allreduce gpu_thread_filter gpu_thread_invariant gpu_warp_activemask gt_ if_ if_then_else_ "
+    "gpu_thread_allreduce gpu_thread_filter gpu_thread_invariant gt_ if_ if_then_else_ "
     "ignore_loop_partition index_map ir ir_builder kernel_replace_point le_ llvm_lookup_intrinsic_id lt_ metal "
     "module_get_attr module_global_infos module_member_ module_set_attr ne_ nki not_ nvshmem op opencl or_ "
     "parallel_launch parser_protocol prefetch ptx_legacy pyfunc range_ region register_namespace "
@@ -28,12 +28,8 @@ static const char script_others[] =
 static const char cuda_others[] =
     "AccessPolicyWindow BackendConfig LaunchCompletionEvent MemSyncDomainMap ProgrammaticEvent "
     "TCGen05InstrDescriptorAttrs TCGen05InstrDescriptorBlockScaledAttrs TensorMapEncodeTiledAttr ThreadScope "
-    "__activemask bmma_sync cta_pair_id decl_tmem float8tohalf8 func_call half8tofloat8 iket iket_mark "
-    "iket_official_event iket_range_end iket_range_pop iket_range_push iket_range_start iket_sentinel_token "
-    "mma_fill mma_store runtime_instr_desc sm100_2sm_leader_smem_addr "
-    "tcgen05 tcgen05_encode_instr_descriptor tcgen05_encode_instr_descriptor_block_scaled "
-    "tcgen05_encode_matrix_descriptor timer_end timer_finalize timer_init timer_start "
-    "wait_until wgmma wgmma_encode_matrix_descriptor wgmma_noop_barrier";
+    "bmma_sync cta_pair_id decl_tmem float8tohalf8 func_call half8tofloat8 iket_official_event mma_fill mma_store "
+    "timer_end timer_finalize timer_init timer_start wait_until";
 
 static const char python_names[] =
     "ArithmeticError AssertionError AttributeError BaseException DeprecationWarning EOFError Ellipsis Exception "
@@ -70,6 +66,9 @@ static const struct {
     {"tvm_tirx.tirx.layout", "Axis", "T.Axis"},
     {"T", "cuda", "T.cuda"},
     {"T.cuda", "tile", "T.cuda.tile"},
+    {"T.cuda", "tcgen05", "T.cuda.tcgen05"},
+    {"T.cuda", "wgmma", "T.cuda.wgmma"},
+    {"T.cuda", "iket", "T.cuda.iket"},
     {"T", "Axis", "T.Axis"},
     {"T.cuda", "Axis", "T.cuda.Axis"},
     {"T.cuda.Axis", "Axis", "T.cuda.Axis"},
@@ -98,6 +97,7 @@ static const struct {
     {"T.cuda", rd_launch_natives, NULL},
     {"T", rd_tensor_map_natives, "stack_alloca call_packed"},
     {"T.cuda", rd_tensor_map_natives, "tensormap_encode_tiled"},
+    {"T.cuda", rd_descriptor_natives, NULL},
     {"T.cuda.tile", rd_tile_natives, NULL},
     {"T", rd_tile_argument_natives, NULL},
     {"T.cuda.layout", rd_layout_natives, "TileLayout ComposeLayout Iter mma_shared_layout"},
@@ -243,7 +243,10 @@ value rd_namespace_member(reader *r, const char *space, const char *name)
         return rd_layout_indexer(r, name[0] == 'R');
     if (same_text(space, "T.cuda.Axis") && tirx_find_axis(name) && !same_text(name, "m"))
         return (value){.kind = V_AXIS, .text = name};
-    value found = find_in_tables(space, name);
+    /* `T.cuda.iket.mark` is another name of `T.cuda.iket_mark`. */
+    value found = rd_is_listed("T.cuda.tcgen05 T.cuda.wgmma T.cuda.iket", space)
+                      ? find_in_tables("T.cuda", rd_join(&r->arena, space + strlen("T.cuda."), "_", name))
+                      : find_in_tables(space, name);
     if (found.kind == V_ABSENT && is_script && !rd_is_script_name(name))
         found = rd_registered(r, NULL, name);
     return found.kind == V_ABSENT ? missing_member(r, space, name) : found;

@@ -19,6 +19,7 @@ libtirx_sources += files(
   'kernels.c',
   'layouts.c',
   'lib_control.c',
+  'lib_descriptors.c',
   'lib_generic.c',
   'lib_launch.c',
   'lib_math.c',

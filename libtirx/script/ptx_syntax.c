@@ -7,18 +7,14 @@
 
 /* The mnemonics that the reference compiler has besides those of the table. */
 static const char *const other_mnemonics[] = {
-    "activemask",
     "applypriority",
     "clmad",
-    "clusterlaunchcontrol",
     "cvt.pack",
     "discard",
     "dp2a",
     "fabric",
-    "getctarank",
     "isspacep",
     "mad24",
-    "mapa",
     "match",
     "mul24",
     "multimem.cp",
@@ -29,13 +25,10 @@ static const char *const other_mnemonics[] = {
     "multimem.st.async",
     "red.async",
     "set",
-    "setmaxnreg",
     "slct",
     "spcompress",
     "spdecompress",
-    "st.async",
     "st.bulk",
-    "tcgen05",
     "tensormap.cp_fenceproxy",
     "tensormap.replace",
     "testp",
@@ -111,6 +104,8 @@ static const char *address_should_be(const tirx_ptx_match *match, size_t positio
 static bool holds_type(const tirx_ptx_operand *operand, tirx_dtype dtype)
 {
     tirx_dtype usual = tirx_ptx_register(operand->type);
+    if (usual.lanes != 1)
+        return tirx_dtype_equal(dtype, usual);
     if (dtype.lanes != 1 || dtype.code == TIRX_BOOL || dtype.bits < usual.bits ||
         (dtype.bits > usual.bits && !operand->may_be_wider))
         return false;
@@ -133,7 +128,7 @@ static const char *register_should_be(tirx_arena *arena, const tirx_ptx_operand 
 static const char *should_be(tirx_arena *arena, const tirx_ptx_match *match, size_t position, const tirx_node *node,
                              bool is_marked)
 {
-    const tirx_ptx_operand *operand = &match->operands[position];
+    const tirx_ptx_operand *operand = tirx_ptx_operand_at(match, position);
     bool is_register = operand->use == TIRX_PTX_SOURCE || operand->use == TIRX_PTX_DESTINATION;
     if (!node)
         return operand->use == TIRX_PTX_DESTINATION || (is_register && match->bytes) ? NULL : "given, not sunk";
@@ -153,10 +148,10 @@ static const char *should_be(tirx_arena *arena, const tirx_ptx_match *match, siz
 const char *rd_ptx_objection(tirx_arena *arena, const tirx_ptx_match *match, const tirx_ptx *instruction)
 {
     const tirx_node *const *next = instruction->operands.items, *previous = NULL;
-    for (size_t i = 0; i < match->count; i++) {
+    for (size_t i = 0; i < tirx_ptx_positions(match); i++) {
         const tirx_node *node = tirx_ptx_has(&instruction->sunk, i) ? NULL : *next++;
         const char *wanted = should_be(arena, match, i, node, tirx_ptx_has(&instruction->predicates, i));
-        if (i && match->operands[i].group != match->operands[i - 1].group)
+        if (i && tirx_ptx_operand_at(match, i)->group != tirx_ptx_operand_at(match, i - 1)->group)
             previous = NULL;
         if (!wanted && node && previous && !tirx_same_tree(previous->type, node->type))
             wanted = "of the same type as the rest of its vector";

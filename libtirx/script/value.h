@@ -143,7 +143,7 @@ typedef struct {
     TIRX_VEC(keyword) keywords;
 } arguments;
 
-enum { MAX_NATIVE_PARAMS = 12 };
+enum { MAX_NATIVE_PARAMS = 15 };
 
 typedef struct {
     const native *native;

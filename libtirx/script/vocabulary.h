@@ -30,6 +30,22 @@ const tirx_node *rd_make_encoding(tirx_builder *builder, tirx_nodes operands, co
 /* The same from the arguments of a `call_packed`. NULL, with no failure, if they are not the encoder's. */
 const tirx_node *rd_unpack_encoding(tirx_builder *builder, tirx_nodes args);
 
+/* lib_descriptors.c */
+
+/* An attribute of TIRX_OP_ENCODE_PRODUCT, TIRX_OP_ENCODE_SCALED_PRODUCT or both. */
+enum { RD_DESCRIPTOR_FIELDS = 14 };
+typedef struct {
+    const char *name;
+    enum { RD_NAME, RD_COUNT, RD_FLAG } holds;
+    bool is_of_plain, is_of_scaled;
+} rd_descriptor_field;
+
+/* The operator's attribute after `field`, or its first if that is NULL. NULL past the last. */
+const rd_descriptor_field *rd_next_descriptor_field(tirx_op_id id, const rd_descriptor_field *field);
+/* `settings` are the values of the attributes, in order. NULL, with no failure, if one is of the wrong kind. */
+const tirx_node *rd_make_descriptor(tirx_builder *builder, tirx_op_id id, const tirx_node *pointer,
+                                    const tirx_node *const *settings);
+
 /* ptx_syntax.c */
 
 /* The mnemonic that `text` starts with, or NULL. `dot` stands for the dots within it: a script writes `shfl_sync`. */

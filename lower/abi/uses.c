@@ -101,8 +101,8 @@ static void scan_instruction(survey *s, const tirx_node *node)
         if (!load)
             touch(s, operand, writes_through(instruction.opcode, i), node);
         else if (strcmp(tirx_as_tensor_type(load->source->type)->scope, "local") != 0 &&
-                 (!tirx_ptx_find(&instruction, &match) || match.count != instruction.operands.count ||
-                  match.operands[i].use == TIRX_PTX_DESTINATION))
+                 (!tirx_ptx_find(&instruction, &match) || tirx_ptx_positions(&match) != instruction.operands.count ||
+                  tirx_ptx_operand_at(&match, i)->use == TIRX_PTX_DESTINATION))
             touch(s, load->source, true, node);
     }
 }

@@ -268,7 +268,7 @@ static bool may_write_operand(const tirx_ptx *instruction, size_t index)
     size_t position = 0;
     for (; tirx_ptx_has(&instruction->sunk, position) || index--; position++)
         ;
-    return !tirx_ptx_find(instruction, &match) || match.operands[position].use == TIRX_PTX_DESTINATION;
+    return !tirx_ptx_find(instruction, &match) || tirx_ptx_operand_at(&match, position)->use == TIRX_PTX_DESTINATION;
 }
 
 static bool may_write_copy(const capture *c, const tirx_node *node)

@@ -223,6 +223,25 @@
     /* (mbarrier): one releasing arrival, once the thread's `tmem_copy`s and `tmem_multiply`s so far are done. */ \
     X(TMEM_COMMIT, "tirx.tmem_commit", 1, 1, OPAQUE) \
     \
+    /* Helpers of T.cuda that write a descriptor through their first argument. */ \
+    /* (pointer, start of the matrix, leading and stride offsets in units of 16 bytes, swizzle from 0 on) */ \
+    X(ENCODE_TCGEN05_MATRIX, "tirx.cuda.tcgen05_encode_matrix_descriptor", 5, 5, INSTRUCTION) \
+    X(ENCODE_WGMMA_MATRIX, "tirx.cuda.wgmma_encode_matrix_descriptor", 5, 5, INSTRUCTION) \
+    /* (pointer), with the types and the shape as attributes. */ \
+    X(ENCODE_PRODUCT, "tirx.cuda.tcgen05_encode_instr_descriptor", 1, 1, INSTRUCTION) \
+    X(ENCODE_SCALED_PRODUCT, "tirx.cuda.tcgen05_encode_instr_descriptor_block_scaled", 1, 1, INSTRUCTION) \
+    X(CHOOSE_SCALES, "tirx.cuda.runtime_instr_desc", 2, 2, INSTRUCTION) /* (pointer, id of both scales) */ \
+    X(PIN_REGISTER, "tirx.cuda.wgmma_noop_barrier", 1, 1, INSTRUCTION) /* (register), which no code moves across */ \
+    X(ACTIVE_MASK, "tirx.cuda.__activemask", 0, 0, INSTRUCTION) \
+    X(WARP_ACTIVE_MASK, "tirx.gpu_warp_activemask", 0, 0, INSTRUCTION) \
+    /* Marks for a profiler: (name or token, [payload]). Profiling is off, so they do nothing, and a token is 0. */ \
+    X(PROFILE_MARK, "tirx.cuda.iket_mark", 1, 2, INSTRUCTION) \
+    X(PROFILE_START, "tirx.cuda.iket_range_start", 1, 2, INSTRUCTION) \
+    X(PROFILE_END, "tirx.cuda.iket_range_end", 1, 2, INSTRUCTION) \
+    X(PROFILE_PUSH, "tirx.cuda.iket_range_push", 1, 2, INSTRUCTION) \
+    X(PROFILE_POP, "tirx.cuda.iket_range_pop", 0, 0, INSTRUCTION) \
+    X(PROFILE_NO_RANGE, "tirx.cuda.iket_sentinel_token", 1, 1, INSTRUCTION) \
+    \
     /* What `wgmma` is restated in. docs/tensor-cores.md gives the meaning. All four are the work of a whole warpgroup. */ \
     /* (whether it adds to D, pointer to B, descriptor of B, pointer to A, descriptor of A, a pointer to each 32-bit \
      * register of D). Its attribute "modifiers" is like "m64n128k16.f32.bf16.bf16", followed by any of `.satfinite`, \
@@ -231,9 +250,6 @@
     X(WARPGROUP_MULTIPLY, "tirx.warpgroup_multiply", 7, 135, OPAQUE) \
     X(WARPGROUP_FENCE, "tirx.warpgroup_fence", 0, 0, OPAQUE) X(WARPGROUP_COMMIT, "tirx.warpgroup_commit", 0, 0, OPAQUE) \
     X(WARPGROUP_WAIT, "tirx.warpgroup_wait", 1, 1, OPAQUE) /* (constant): until at most so many groups are pending */ \
-    /* (pointer to a uint64, pointer into shared memory, leading offset, stride offset, swizzle from 0 to 3) */ \
-    X(WARPGROUP_DESCRIPTOR, "tirx.cuda.wgmma_encode_matrix_descriptor", 5, 5, INSTRUCTION) \
-    X(PIN_REGISTER, "tirx.cuda.wgmma_noop_barrier", 1, 1, INSTRUCTION) /* (value): it only restrains the compiler */ \
     /* `griddepcontrol.wait` in a function that has several launches: stays until the earlier ones have ended. */ \
     X(AWAIT_LAUNCHES, "tirx.await_launches", 0, 0, OPAQUE)
 // clang-format on

@@ -54,7 +54,7 @@ typedef struct {
     int format; /* Of a number, for tirx_ptx_evaluate. */
 } tirx_ptx_type;
 
-/* The dtype that a literal operand of that type gets. */
+/* The dtype that a literal operand of that type gets. A register of 128 bits is a vector of four uint32. */
 tirx_dtype tirx_ptx_register(const tirx_ptx_type *type);
 
 typedef enum {
@@ -81,7 +81,9 @@ typedef struct {
      * pointer. An address that is read, written, updated or not touched is `[r]`, `[w]`, `[u]` or `[]`. It must be
      * aligned to the bytes that move, which are T times the vector modifier, or a count that follows the letter. All
      * of these accesses go through the generic proxy. The addresses of an asynchronous copy are `[shared]`, `[global]`
-     * and, for a tensor map, `[map]`. The rank of its tensor counts as the vector modifier. */
+     * and, for a tensor map, `[map]`. The rank of its tensor counts as the vector modifier. `[tmem]` is a uint32
+     * address in tensor memory. `@` marks a destination that is read too. `*n` is a long list, as long as the shape
+     * among the modifiers says. */
     const char *operands;
     void (*meaning)(struct ptx_step *step);
     const char *summary;
@@ -100,7 +102,13 @@ typedef enum {
 } tirx_ptx_use;
 
 /* Where an address leads. */
-typedef enum { TIRX_PTX_AS_NAMED, TIRX_PTX_TO_SHARED, TIRX_PTX_TO_GLOBAL, TIRX_PTX_TO_MAP } tirx_ptx_target;
+typedef enum {
+    TIRX_PTX_AS_NAMED,
+    TIRX_PTX_TO_SHARED,
+    TIRX_PTX_TO_GLOBAL,
+    TIRX_PTX_TO_MAP,
+    TIRX_PTX_TO_TMEM, /* Of a source. */
+} tirx_ptx_target;
 
 typedef struct {
     tirx_ptx_use use;
@@ -108,6 +116,8 @@ typedef struct {
     bool may_be_wider;
     int group; /* The operands of one vector have the same. */
     tirx_ptx_target target;
+    uint16_t more; /* A long list is one entry, which stands for so many positions after its first. */
+    bool is_read;  /* Of a destination. A skipped instruction leaves it as it was. */
 } tirx_ptx_operand;
 
 enum { TIRX_PTX_MAX_SLOTS = 12, TIRX_PTX_MAX_TOKEN = 32, TIRX_PTX_MAX_LISTED = 24 };
@@ -127,6 +137,10 @@ typedef struct {
 /* Finds the next row after `match->form`, or the first if that is NULL, that takes the modifiers of `opcode`, which may
  * come in any order. */
 bool tirx_ptx_next_match(const char *opcode, tirx_ptx_match *match);
+/* The operands that the row takes, which are more than `match->count` if it has a long list, and the one at a position
+ * below that. */
+size_t tirx_ptx_positions(const tirx_ptx_match *match);
+const tirx_ptx_operand *tirx_ptx_operand_at(const tirx_ptx_match *match, size_t position);
 /* Whether the operands are those of the row. */
 bool tirx_ptx_fits(const tirx_ptx_match *match, const tirx_ptx *instruction);
 /* Finds the row that takes both the opcode and the operands. */
