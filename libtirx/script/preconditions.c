@@ -90,6 +90,16 @@ static const char *callee_name(const tirx_py_expr *expr)
     return expr->kind == TIRX_PY_CALL && expr->call.func->kind == TIRX_PY_NAME ? expr->call.func->name : "";
 }
 
+/* The generator in `all(... for ...)`, or NULL if `expr` is something else. */
+static const tirx_py_expr *generator_of(const tirx_py_expr *expr)
+{
+    if (!same_text(callee_name(expr), "all") || expr->call.arguments.args.count != 1 ||
+        expr->call.arguments.keywords.count)
+        return NULL;
+    const tirx_py_expr *only = expr->call.arguments.args.items[0];
+    return only->kind == TIRX_PY_GENERATOR ? only : NULL;
+}
+
 /* An integer operand as an int64, unless it and `other` already meet in a type that holds them both. */
 static value widen(reader *r, value v, value other)
 {
@@ -269,6 +279,8 @@ typedef struct {
     tirx_map inputs; /* The parameters and the shape symbols. */
     const tirx_node *foreign;
     bool misses_name, uses_input;
+    const tirx_py_expr *worded_as;  /* The outermost `all` around the condition at hand. */
+    TIRX_VEC(const char *) targets; /* Of the generators in an assumption. */
 } context;
 
 /* Finds what no precondition may hold: another function's symbol, a thread index, or an operation with an effect. */
@@ -284,8 +296,34 @@ static bool find_foreign(const tirx_node *node, void *data)
 }
 
 static bool add_conjuncts(reader *r, context *c, const assumption *stated, const tirx_py_expr *expr,
+                          tirx_pool *preconditions);
+
+typedef struct {
+    context *context;
+    const assumption *stated;
+    tirx_pool *preconditions;
+} destination;
+
+static bool add_instance(reader *r, const tirx_py_expr *generator, void *data)
+{
+    const destination *to = data;
+    return add_conjuncts(r, to->context, to->stated, generator->comprehension.element, to->preconditions);
+}
+
+static bool add_instances(reader *r, destination to, const tirx_py_expr *all)
+{
+    const tirx_py_expr *outer = to.context->worded_as;
+    to.context->worded_as = outer ? outer : all;
+    bool done = rd_each_element(r, generator_of(all), (rd_element_visitor){add_instance, &to});
+    to.context->worded_as = outer;
+    return done;
+}
+
+static bool add_conjuncts(reader *r, context *c, const assumption *stated, const tirx_py_expr *expr,
                           tirx_pool *preconditions)
 {
+    if (generator_of(expr))
+        return add_instances(r, (destination){c, stated, preconditions}, expr);
     if (expr->kind == TIRX_PY_BOOL_OP && expr->op == TIRX_PY_AND) {
         TIRX_EACH (i, expr->elements)
             if (!add_conjuncts(r, c, stated, expr->elements.items[i], preconditions))
@@ -301,8 +339,9 @@ static bool add_conjuncts(reader *r, context *c, const assumption *stated, const
             rd_reject(r, "`%s` is no parameter or shape symbol of this function", tirx_as_var(c->foreign)->name));
     if (c->foreign || r->kernel->blocks.items[0].stmts.count)
         return give_up(rd_reject(r, "a precondition speaks only of parameters, shape symbols and constants"));
+    const char *words = words_of(r, stated, c->worded_as ? c->worded_as : expr);
     const tirx_node *built =
-        TIRX_MAKE(rd_builder(r), PRECONDITION, precondition, .condition = condition, .text = words_of(r, stated, expr));
+        TIRX_MAKE(rd_builder(r), PRECONDITION, precondition, .condition = condition, .text = words);
     TIRX_ARENA_PUSH(&r->arena, *preconditions, built);
     return built != NULL;
 }
@@ -322,11 +361,24 @@ static bool add_assumption(reader *r, context *c, const assumption *stated, tirx
     return false;
 }
 
+static bool note_target(const tirx_py_expr *expr, void *data)
+{
+    context *c = data;
+    if (expr->kind == TIRX_PY_NAME)
+        TIRX_PUSH(c->targets, expr->name);
+    return true;
+}
+
 static bool check_name(const tirx_py_expr *expr, void *data)
 {
     context *c = data;
+    for (size_t i = 0; expr->kind == TIRX_PY_GENERATOR && i < expr->comprehension.clauses.count; i++)
+        tirx_py_walk_expr(&(visitor){NULL, note_target, c}, expr->comprehension.clauses.items[i].target);
     if (expr->kind != TIRX_PY_NAME)
         return true;
+    TIRX_EACH (i, c->targets)
+        if (same_text(c->targets.items[i], expr->name))
+            return true;
     value v = rd_resolve(c->names, expr->name);
     bool is_input = v.kind == V_EXPR && tirx_map_get(&c->inputs, v.node);
     c->uses_input |= is_input || rd_home(c->names, expr->name) == c->names;
@@ -411,6 +463,7 @@ bool rd_build_preconditions(reader *r, const tirx_py_stmt *def, tirx_nodes param
         done = add_assumption(r, &c, &stated.items[i], preconditions);
     for (size_t i = 0; done && !r->importing && i < r->extra_assumptions.count; i++) {
         c.misses_name = c.uses_input = false;
+        c.targets.count = 0;
         tirx_py_walk_expr(&(visitor){NULL, check_name, &c}, r->extra_assumptions.items[i].condition);
         if (c.misses_name || !c.uses_input)
             continue;
@@ -420,5 +473,6 @@ bool rd_build_preconditions(reader *r, const tirx_py_stmt *def, tirx_nodes param
     }
     r->frame = own;
     tirx_map_free(&c.inputs);
+    free((void *)c.targets.items);
     return done;
 }

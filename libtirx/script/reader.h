@@ -324,6 +324,12 @@ value rd_eval_iterable(reader *r, const tirx_py_expr *expr);
 /* `v`, or for a mutable scalar a load of it at the current location. */
 value rd_located(reader *r, value v);
 value rd_eval_comprehension(reader *r, const tirx_py_expr *expr);
+/* `take` gets the comprehension once for each element, with its targets bound. */
+typedef struct {
+    bool (*take)(reader *r, const tirx_py_expr *expr, void *data);
+    void *data;
+} rd_element_visitor;
+bool rd_each_element(reader *r, const tirx_py_expr *expr, rd_element_visitor visit);
 
 /* operators.c and ir_operators.c */
 

@@ -73,6 +73,23 @@ def test_and_is_split(tmp_path):
     assert texts(entry) == ["len('é') < k", "sorted(At)", "k < m"]
 
 
+def test_all_gives_a_precondition_for_each_element(tmp_path):
+    every = "all(0 <= At[2 * k + j] and At[k] != TILE for k in range(3) if k != 1 for j in (1,))"
+    entry, _ = read_one(tmp_path, f"{every} and k > 0")
+    assert [show(node[2]) for node in reader.find(entry["function"], "Precondition")] == [
+        *("(0 <= At(1))", "NE(At(0), 8)", "(0 <= At(5))", "NE(At(2), 8)"),
+        "(k > 0)",
+    ]
+    assert texts(entry) == [every] * 4 + ["k > 0"]
+
+
+def test_an_option_may_bind_names_of_its_own(tmp_path):
+    options = ("all(k != i for i in (2, 3))", "all(k != q for i in (2, 3))", "all(k > 0 for k in (2, 3))", "k > i")
+    result = reader.read(reader.write(tmp_path, KERNEL), *options)
+    assert texts(result["by_name"]["kernel"]) == [options[0]] * 2
+    assert result["used"] == [True, False, False, False]
+
+
 @pytest.mark.parametrize(
     ("condition", "words"),
     [
@@ -82,6 +99,7 @@ def test_and_is_split(tmp_path):
         ("k / 2 > 0", "`//`"),
         ("T.cuda.thread_idx('x') < 4", "only of parameters"),
         ("sorted(At) or k > 0", "whole condition"),
+        ("all(At[i] > q for i in range(2))", "`q` is not defined"),
         ("extent(p) > 4", "extent(p) >= count"),
         ("4 <= extent(p)", "extent(p) >= count"),
         ("extent(k) >= 4", "pointer or a tensor"),
