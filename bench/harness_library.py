@@ -9,6 +9,7 @@ from typing import Any
 import library_kernels
 import library_launches
 import library_verdicts
+from library_tensors import span_bytes
 
 PRECONDITIONS = Path(__file__).with_name("library_preconditions")
 MAX_BYTES = 32 << 20  # Racecheck can need 50 times as much, even for a few blocks.
@@ -40,7 +41,7 @@ def bytes_at(address: int, count: int) -> Any:
 def array_of(tensor: Any, parameter: Any) -> Any:
     """A copy would hide that two arguments share memory. Only the width of the array's type counts."""
     bits = max(8, importlib.import_module("tvm").DataType(str(parameter.ty.dtype)).bits)
-    flat = bytes_at(tensor.data_ptr(), library_launches.span_bytes(tensor)).view(f"uint{bits}")
+    flat = bytes_at(tensor.data_ptr(), span_bytes(tensor)).view(f"uint{bits}")
     return flat if len(parameter.ty.shape) == 1 else flat.reshape(*tensor.shape[: len(parameter.ty.shape) - 1], -1)
 
 
@@ -56,8 +57,8 @@ def load(kernel: str, tensor_map: Callable[..., Any]) -> tuple[Any, dict[str, An
         swizzle = fields[-3]
         maps[place.value] = tensor_map(base, shape, strides, box, 16 << swizzle if swizzle else 0, dtype)
 
-    function, arguments = library_launches.intercept(name, configuration or 0, "cpu", encode, position)
-    size = sum(library_launches.span_bytes(each) for each in arguments if hasattr(each, "data_ptr"))
+    function, arguments = library_launches.intercept(name, configuration or 0, encode, position)
+    size = sum(span_bytes(each) for each in arguments if hasattr(each, "data_ptr"))
     if size > MAX_BYTES:
         raise MemoryError(f"its input has {size >> 20} MiB; choose a smaller configuration")
     inputs = Inputs(arguments)

@@ -38,22 +38,6 @@ def _mla(module: Any, config: Config) -> Any:
         module.make_kernel = make
 
 
-def _msa_decode(module: Any, config: Config) -> Any:
-    """The planner reads only shapes and dtypes, so tensors without storage will do."""
-    torch = importlib.import_module("torch")
-    batch, queries, keys = config["batch_size"], config["seqlen_q"], config["seqlen_kv"]
-    heads, pages = config["num_kv_heads"], -(-keys // module.BLK)
-
-    def empty(dtype: str, *shape: int) -> Any:
-        return torch.empty(shape, dtype=getattr(torch, dtype), device="meta")
-
-    q = empty(config["q_dtype"], batch * queries, config["num_qo_heads"], 128)
-    k = empty(config["kv_dtype"], batch * keys, heads, 128)
-    indices = empty("int32", heads, batch * queries, config["topk"])
-    table = empty("int32", batch, pages) if config["kv_layout"] == "paged" else None
-    return module.make_kernel_kv(module.plan_config_kv(q, k, indices, table, batch, queries, SM_COUNT))
-
-
 def _sparse_decode(module: Any, config: Config) -> Any:
     cfg = module._cfg(**config)
     splits = module._kernel_shape_params(cfg, "cpu", prepared_num_sms=SM_COUNT)["max_splits"]
@@ -72,10 +56,10 @@ _BUILDERS: dict[str, Callable[[Any, Config], Any]] = {
     "fastcu_nvfp4_gemm_gb300": lambda module, _: module.make_kernel(),
     "grouped_gemm_masked_rubin": lambda module, config: module.get_kernel(**_without(config, "expected_m_per_group")),
     "mla_dsv4_multishape": _mla,
-    "msa_decode_multishape": _msa_decode,
     "sparse_flashmla_decode_head64": _sparse_decode,
     "vsa_multishape": lambda module, _: module.make_attention_kernel_blk128("sm_100a"),
 }
+_CHOSEN_AT_LAUNCH = ("msa_decode_multishape",)  # Its `get_kernel` gives one of its families whatever the shapes.
 _BUILT_ONCE = ("fastcu_nvfp4_gemm_gb300", "vsa_multishape")
 
 
@@ -114,5 +98,7 @@ def preconditions_file(folder: Path, name: str, configuration: str) -> Path | No
 
 
 def build(name: str, configuration: int | str = 0) -> Any:
+    if name in _CHOSEN_AT_LAUNCH:
+        return [each.function for each in importlib.import_module("library_launches").launches_of(name, configuration)]
     module, config = load(name), settings(name, configuration)
     return _BUILDERS[name](module, config) if name in _BUILDERS else module.get_kernel(**config)

@@ -1,24 +1,24 @@
 """Finds what the library's own tests pass to a kernel, without a GPU.
 
-A kernel's `run_test` is run on tensors that have a shape and no storage, with a compiler that compiles nothing. It is
-stopped at its first launch.
+A kernel's `run_test` is run on tensors that mostly have a shape and no storage, with a compiler that compiles nothing.
+It is stopped where it waits, once it has launched all that it compiled.
 """
 
 import contextlib
 import ctypes
-import functools
 import importlib
-import itertools
-import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 from unittest import mock
 
 import library_kernels
+import library_references
+from library_maps import Encoder, TensorMap, bits_of
+from library_tensors import Memory, span_bytes
 
 DEFAULT_MAX_ELEMENTS = 1 << 30
-REFERENCES = ("flashinfer", "flashinfer.norm", "tirx_kernels.ported.msa.utils._msa_bench")  # What tests compare with.
+MAX_STATED_ELEMENTS = 64
 
 
 @dataclass(frozen=True)
@@ -26,100 +26,178 @@ class Launch:
     function: Any
     extents: dict[str, int]  # In elements of the parameter's type, to the last byte of the tensor that is passed.
     sizes: dict[str, int]
+    maps: dict[str, TensorMap] = field(default_factory=dict)
+    addresses: dict[str, int] = field(default_factory=dict)
+    indices: dict[str, Any] = field(default_factory=dict)  # The elements of the integer tensors, where they are known.
+
+    def tensor_of(self, name: str) -> str | None:
+        """The parameter at whose start the tensor of a map lies."""
+        return next((each for each, address in self.addresses.items() if address == self.maps[name].address), None)
 
     def preconditions(self) -> list[str]:
-        return [f"extent({name}) >= {count}" for name, count in self.extents.items()]
+        extents = [f"extent({name}) >= {count}" for name, count in self.extents.items()]
+        return extents + [each.precondition(name, self.tensor_of(name)) for name, each in self.maps.items()]
+
+    def contents(self) -> list[str]:
+        """Each element of a short table of indices, and the range, order and distinctness of a longer one."""
+        facts = []
+        for name, array in self.indices.items():
+            facts.append(f"in_range({name}, {array.min()}, {array.max() + 1})")
+            if array.min() < array.max() and array.size <= MAX_STATED_ELEMENTS:
+                facts += [f"{name}[{position}] == {value}" for position, value in enumerate(array)]
+            elif array.min() < array.max():
+                facts += [f"sorted({name})"] if (array[:-1] <= array[1:]).all() else []
+                facts += [f"distinct({name})"] if len(set(array.tolist())) == array.size else []
+        return facts
 
     def max_elements(self) -> int:
-        return max([DEFAULT_MAX_ELEMENTS, *self.extents.values(), *self.sizes.values()])
+        mapped = (each.span_bytes() * 8 // bits_of(each.dtype) for each in self.maps.values())
+        return max([DEFAULT_MAX_ELEMENTS, *self.extents.values(), *self.sizes.values(), *mapped])
 
 
-class _Launched(BaseException):
+class _Stop(BaseException):
     """No `Exception`, so that the library does not catch it."""
 
 
-def span_bytes(tensor: Any) -> int:
-    last = sum((size - 1) * stride for size, stride in zip(tensor.shape, tensor.stride(), strict=True))
-    return int((last + 1) * tensor.element_size()) if tensor.numel() else 0
+class _Compiled:
+    """Stands in for an executable, its module and its function."""
+
+    def __init__(self, function: Any, device: "_Device") -> None:
+        self.function, self._device, self.mod, self.main = function, device, self, self
+
+    def __call__(self, *arguments: Any) -> None:
+        self._device.launch(self.function, arguments)
+
+    def __getitem__(self, _name: str) -> "_Compiled":
+        return self
+
+    def jit(self) -> "_Compiled":
+        return self
 
 
-def _describe(function: Any, arguments: tuple[Any, ...]) -> Launch:
-    data_type = importlib.import_module("tvm").DataType
+class _Device:
+    """Calls `take` with the function and the arguments of each launch, until that says that it has enough."""
+
+    def __init__(self, take: Callable[[Any, tuple[Any, ...]], bool]) -> None:
+        self._take = take
+        self._unlaunched: list[Any] = []
+        self.has_launched = False
+
+    def compile(self, built: Any, *_: Any, **__: Any) -> _Compiled:
+        [function] = built.functions.values() if hasattr(built, "functions") else [built]
+        self._unlaunched.append(function)
+        return _Compiled(function, self)
+
+    def launch(self, function: Any, arguments: tuple[Any, ...]) -> None:
+        with importlib.import_module("torch")._C.DisableTorchFunction():
+            if self._take(function, arguments):
+                raise _Stop
+        self._unlaunched = [each for each in self._unlaunched if not each.same_as(function)]
+        self.has_launched = True
+
+    def wait(self, *_: Any, **__: Any) -> None:
+        if self.has_launched and not self._unlaunched:
+            raise _Stop
+
+
+def _capability(module: Any) -> tuple[int, int]:
+    """That of the first architecture that the kernel is for."""
+    [architecture, *_] = getattr(module, "KERNEL_META", {}).get("runtime_cuda_archs") or ["sm_100a"]
+    return divmod(int(architecture.removeprefix("sm_").rstrip("af")), 10)
+
+
+@contextlib.contextmanager
+def _without_a_gpu(module: Any, encoder: Callable[..., None], device: _Device) -> Iterator[None]:
+    major, minor = _capability(module)
+    properties = mock.MagicMock(multi_processor_count=library_kernels.SM_COUNT, major=major, minor=minor)
+    load_library, global_function = ctypes.CDLL, importlib.import_module("tvm").get_global_func
+
+    def find_function(name: str, *rest: Any, **options: Any) -> Any:
+        return encoder if name == "runtime.cuTensorMapEncodeTiled" else global_function(name, *rest, **options)
+
+    def find_library(name: str, *rest: Any, **options: Any) -> Any:
+        return encoder if str(name).startswith("libcuda.") else load_library(name, *rest, **options)
+
+    with (
+        library_references.standing_in(module),
+        mock.patch.multiple(
+            "torch.cuda",
+            is_available=lambda: True,
+            current_device=lambda: 0,
+            device_count=lambda: 1,
+            get_device_capability=lambda device=None: (major, minor),
+            get_device_properties=lambda device=None: properties,
+            synchronize=device.wait,
+            **dict.fromkeys(("set_device", "current_stream", "empty_cache", "device"), mock.MagicMock()),
+        ),
+        mock.patch("tvm.compile", device.compile),
+        mock.patch("tvm.get_global_func", find_function),
+        mock.patch("ctypes.CDLL", find_library),
+        mock.patch("tirx_kernels.runner.cuda_target", lambda arch=None: contextlib.nullcontext()),
+    ):
+        yield
+
+
+def _run_test(
+    name: str, configuration: int | str, memory: Memory, encoder: Callable[..., None], take: Callable[..., bool]
+) -> None:
+    module, config, device = library_kernels.load(name), library_kernels.settings(name, configuration), _Device(take)
+    with contextlib.suppress(_Stop):
+        try:
+            with memory.standing_in(), _without_a_gpu(module, encoder, device):
+                module.run_test(**config)
+        except Exception:
+            if not device.has_launched:  # Afterwards, the test is bound to fail.
+                raise
+
+
+def intercept(
+    name: str, configuration: int | str, encode_map: Callable[..., None], position: int
+) -> tuple[Any, tuple[Any, ...]]:
+    """A launch's function and arguments, which all hold data. `encode_map` stands in for the driver."""
+    seen = []
+
+    def take(function: Any, arguments: tuple[Any, ...]) -> bool:
+        seen.append((function, arguments))
+        return len(seen) > position
+
+    _run_test(name, configuration, Memory(is_whole=True), encode_map, take)
+    if len(seen) <= position:
+        raise RuntimeError(f"the test of `{name}` makes only {len(seen)} launches")
+    return seen[position]
+
+
+def _describe(function: Any, arguments: tuple[Any, ...], memory: Memory, encoder: Encoder) -> Launch:
     launch = Launch(function, {}, {})
     for param, argument in zip(function.params, arguments, strict=True):
         if isinstance(argument, int):
             launch.sizes[param.name] = int(argument)
-        elif not isinstance(argument, float | ctypes.c_void_p):  # A preconditions file describes a tensor map.
-            launch.extents[param.name] = span_bytes(argument) * 8 // data_type(str(param.ty.dtype)).bits
+        elif isinstance(argument, ctypes.c_void_p):
+            launch.maps[param.name] = encoder.maps[argument.value or 0]
+        elif not isinstance(argument, float):
+            launch.extents[param.name] = span_bytes(argument) * 8 // bits_of(str(param.ty.dtype))
+            launch.addresses[param.name] = memory.address(argument)
+            if str(argument.dtype) == f"torch.{param.ty.dtype}" and (array := memory.indices(argument)) is not None:
+                launch.indices[param.name] = array
     return launch
 
 
-def _compiler(position: int) -> Callable[..., Any]:
-    """Its functions do nothing, until the launch at `position` stops the test."""
-    launches = itertools.count()
-
-    def launch(module: Any, *arguments: Any) -> None:
-        if next(launches) == position:
-            raise _Launched(module["main"], arguments)
-
-    return lambda module, **_: functools.partial(launch, module)
+_ENCODER = Encoder()  # The library keeps the driver that it first finds.
 
 
-@contextlib.contextmanager
-def _without_a_gpu(device: str, encode_map: Callable[..., None], position: int) -> Iterator[None]:
-    torch = importlib.import_module("torch")
-    generator = torch.Generator
+def launches_of(name: str, configuration: int | str) -> list[Launch]:
+    """The first of each function."""
+    memory, found = Memory(), list[Launch]()
 
-    def on_device(
-        _mode: Any, call: Any, _types: Any, args: tuple[Any, ...] = (), kwargs: dict[str, Any] | None = None
-    ) -> Any:
-        kwargs = {key: device if key == "device" else value for key, value in (kwargs or {}).items()}
-        if call is torch.Tensor.item and device == "meta":  # Some tests scale their data by its largest element.
-            return 1.0
-        return args[0].to(device) if call is torch.Tensor.cuda else call(*args, **kwargs)
+    def take(function: Any, arguments: tuple[Any, ...]) -> bool:
+        if not any(each.function.same_as(function) for each in found):
+            found.append(_describe(function, arguments, memory, _ENCODER))
+        for each in arguments:
+            if hasattr(each, "untyped_storage"):
+                memory.forget(each)
+        return False
 
-    mode = type("OnDevice", (torch.overrides.TorchFunctionMode,), {"__torch_function__": on_device})
-    references = {name: mock.MagicMock() for name in REFERENCES}
-    sys.modules.update(references)
-    try:
-        with (
-            mode(),
-            mock.patch("torch.Generator", type("Generator", (), {"__new__": lambda _, device=None: generator()})),
-            mock.patch.multiple(
-                "torch.cuda",
-                is_available=lambda: True,
-                current_device=lambda: 0,
-                get_device_capability=lambda device=None: (10, 0),
-                synchronize=lambda device=None: None,
-            ),
-            mock.patch("tvm.compile", _compiler(position)),
-            mock.patch("tvm.get_global_func", return_value=encode_map),
-            mock.patch("tirx_kernels.runner.cuda_target", lambda arch=None: contextlib.nullcontext()),
-        ):
-            yield
-    finally:
-        for name in references:
-            del sys.modules[name]
-
-
-def intercept(
-    name: str,
-    configuration: int | str,
-    device: str = "meta",
-    encode_map: Callable[..., None] = lambda *_: None,
-    position: int = 0,
-) -> tuple[Any, tuple[Any, ...]]:
-    """A launch's function and arguments, which hold data on the "cpu". `encode_map` stands in for the driver."""
-    module = library_kernels.load(name)
-    config = library_kernels.settings(name, configuration)
-    try:
-        with _without_a_gpu(device, encode_map, position):
-            module.run_test(**config)
-    except _Launched as launched:
-        function, arguments = launched.args
-        return function, arguments
-    raise RuntimeError(f"the test of `{name}` launches nothing")
-
-
-def first_launch(name: str, configuration: int | str) -> Launch:
-    return _describe(*intercept(name, configuration))
+    _run_test(name, configuration, memory, _ENCODER, take)
+    if not found:
+        raise RuntimeError(f"the test of `{name}` launches nothing")
+    return found

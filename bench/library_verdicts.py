@@ -88,7 +88,7 @@ def check(launch: Launch, stated: Path | None, title: str, options: argparse.Nam
 def build(name: str, configuration: int | str, as_launched: bool) -> list[Launch]:
     with tirx_verify.recording(), contextlib.redirect_stdout(sys.stderr):
         if as_launched:
-            return [library_launches.first_launch(name, configuration)]
+            return library_launches.launches_of(name, configuration)
         built = library_kernels.build(name, configuration)
     functions = [function for kernel in kernels_in(None, built) for function in functions_of(kernel.built)]
     if not functions:
