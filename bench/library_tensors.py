@@ -144,6 +144,7 @@ class Memory:
     def standing_in(self) -> Iterator[None]:
         torch = _torch()
         generator = torch.Generator
+        importlib.import_module("torch._dynamo")  # A mode imports it when first used, which fails among stand-ins.
 
         def on_call(_mode: Any, call: Any, _types: Any, args: Any = (), kwargs: Any = None) -> Any:
             return self._call(call, args, kwargs or {})
