@@ -5,6 +5,7 @@ libtirx_sources = files(
   'ir/module_index.c',
   'ir/node.c',
   'ir/op.c',
+  'ir/operands.c',
   'ir/query.c',
   'ir/registry.c',
   'ir/search.c',

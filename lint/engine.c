@@ -159,6 +159,7 @@ static void check(const lint_options *options, const tirx_notes *notes, lint_syn
         if (function && function->body)
             check_function(&l, function);
         tirx_map_free(&engine.bound_values);
+        tirx_map_free(&engine.uses);
     }
     lint_collect(&l, result);
     free((void *)engine.nodes.items);

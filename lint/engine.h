@@ -34,6 +34,7 @@ typedef struct lint_engine {
     TIRX_VEC(lint_draft *) drafts;
     TIRX_VEC(const tirx_script_entry *) failures; /* Those that the reader refused. */
     tirx_map bound_values;
+    tirx_map uses; /* See lint_use_of. */
     /* These are made on demand. */
     char *text;
     TIRX_VEC(const char *) lines;

@@ -44,6 +44,7 @@ lint = declare_dependency(
       'declarations.c',
       'edits.c',
       'engine.c',
+      'excuses.c',
       'findings.c',
       'imports.c',
       'names.c',

@@ -2,6 +2,7 @@
 #include "places.h"
 
 #include "sums.h"
+#include "tirx/private/operands.h"
 #include "tirx/private/query.h"
 #include "tirx/ptx.h"
 #include "tirx/scope.h"
@@ -173,7 +174,6 @@ static void note_extent(surveyor *s, int level, int axis, const tirx_node *exten
 
 static void survey_region(surveyor *s, const tirx_region *region)
 {
-    static const char *const fields[2][3] = {{"block.x", "block.y", "block.z"}, {"grid.x", "grid.y", "grid.z"}};
     bool is_entry = tirx_is_op(&region->base, TIRX_OP_DEVICE_ENTRY),
          is_tag = tirx_is_op(&region->base, TIRX_OP_LAUNCH_THREAD);
     bool begins = !s->launch && (is_entry || is_tag);
@@ -185,8 +185,8 @@ static void survey_region(surveyor *s, const tirx_region *region)
         TIRX_ARENA_PUSH(&s->l->arena, s->found->launches, s->launch);
     }
     for (int i = 0; is_entry && i < 6; i++)
-        if (tirx_launch_field(region, fields[i / 3][i % 3]))
-            note_extent(s, i / 3, i % 3, tirx_launch_field(region, fields[i / 3][i % 3]));
+        if (tirx_launch_field(region, tirx_extent_field(i < 3, i % 3)))
+            note_extent(s, i / 3, i % 3, tirx_launch_field(region, tirx_extent_field(i < 3, i % 3)));
     const tirx_string_imm *name = is_tag ? tirx_as_string_imm(region->args.items[0]) : NULL;
     const tirx_thread_tag *tag = name ? tirx_find_thread_tag(name->value) : NULL;
     if (tag && (tag->unit == TIRX_SCOPE_THREAD || tag->within == TIRX_SCOPE_KERNEL) &&

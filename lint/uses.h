@@ -14,8 +14,6 @@ typedef struct {
 
 typedef struct {
     TIRX_VEC(lint_use *) all;
-    lint_use **slots;
-    size_t slot_count;
 } lint_uses;
 
 const lint_uses *lint_uses_of(lint *l);
@@ -27,8 +25,9 @@ bool lint_is_authored(const lint *l, const tirx_node *node);
 bool lint_is_input(lint *l, const tirx_node *var);
 /* The parameter or the allocation behind a tensor or a pointer, or NULL if that cannot be told. */
 const tirx_node *lint_root_of(lint *l, const tirx_node *expr);
-/* Whether the author may want `use` although this build of the function does not need it: its name starts with `_`, is
- * written more than `mentions` times in the body, or was not bound by a plain assignment. */
+
+/* excuses.c: whether the author may want `use` although this build of the function does not need it: its name starts
+ * with `_`, is written more than `mentions` times in the body, or was not bound by a plain assignment. */
 bool lint_is_excused(lint *l, const lint_use *use, size_t mentions);
 
 #endif

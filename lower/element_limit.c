@@ -30,11 +30,11 @@ static const tirx_node *limit_elements(tirx_builder *builder, const tirx_node *f
     return facts;
 }
 
-const tirx_node *lower_facts_with_limit(const tirx_pass_run *run, const tirx_function *function)
+const tirx_node *lower_facts_with_limit(const tirx_pass_run *run, const tirx_function *function, lower_callers callers)
 {
     int64_t limit = tirx_pass_config_int(run->context, LOWER_MAX_ELEMENTS, LOWER_DEFAULT_MAX_ELEMENTS);
     const tirx_node *facts = sym_constrain_function(run->builder, function);
-    if (!lower_is_entry(run->module, function))
+    if (!callers.is_entry)
         return facts;
     TIRX_EACH (i, function->params) {
         const tirx_tensor_type *type = tirx_as_tensor_type(function->params.items[i]->type);

@@ -103,7 +103,7 @@ static const tirx_node *enter_expression(tirx_site *site, const tirx_node *expr)
     return expr->effect == TIRX_PURE ? expr : tirx_mutate_children(site, expr);
 }
 
-static const tirx_node *expose_offsets(const tirx_pass_run *run, const tirx_node *function)
+static const tirx_node *expose_in_function(const tirx_pass_run *run, const tirx_node *function, lower_callers callers)
 {
     static const tirx_mutate_callback callbacks[] = {{TIRX_TENSOR_LOAD, expose_in_load},
                                                      {TIRX_TENSOR_STORE, expose_in_store},
@@ -113,7 +113,8 @@ static const tirx_node *expose_offsets(const tirx_pass_run *run, const tirx_node
                                                      {TIRX_ANY_TYPE, lower_keep},
                                                      {0}};
     exposer state = {.analyzer = sym_analyzer_new(run->builder)};
-    tirx_traversal_options options = {&state, true, lower_facts_with_limit(run, tirx_as_function(function)), false};
+    tirx_traversal_options options = {&state, true, lower_facts_with_limit(run, tirx_as_function(function), callers),
+                                      false};
     const tirx_node *body = tirx_structural_mutate(run->builder, tirx_as_function(function)->body,
                                                    &(tirx_mutator){callbacks, NULL, options});
     sym_analyzer_free(state.analyzer);
@@ -122,9 +123,14 @@ static const tirx_node *expose_offsets(const tirx_pass_run *run, const tirx_node
     return lower_with_body(run->builder, function, body);
 }
 
+static const tirx_node *expose_offsets(const tirx_pass_run *run, const tirx_node *module)
+{
+    return lower_each_function(run, module, expose_in_function);
+}
+
 const tirx_pass lower_pass_expose_offsets = {
     .name = "expose-offsets",
     .doc = "Add the constant part of each index last, where it becomes part of the address.",
     .opt_level = 2,
-    .run_function = expose_offsets,
+    .run_module = expose_offsets,
 };

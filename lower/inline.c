@@ -22,16 +22,6 @@ typedef struct {
 
 static const tirx_node *inline_within(inliner *in, tirx_builder *b, const tirx_node *body);
 
-static bool calls_functions(const inliner *in, const tirx_node *body)
-{
-    tirx_node_map callees = {0};
-    if (body)
-        tirx_find_direct_callees(in->candidates.module, body, &callees);
-    bool calls = callees.entries.count > 0;
-    tirx_node_map_free(&callees);
-    return calls;
-}
-
 static const tirx_node *keep_call(inliner *in, tirx_builder *b, const tirx_node *call, tirx_pool *stmts)
 {
     if (in->shared)
@@ -81,7 +71,7 @@ static const tirx_node *inline_in_launch(tirx_site *site, const tirx_node *node)
 static const tirx_node *inline_within(inliner *in, tirx_builder *b, const tirx_node *body)
 {
     static const tirx_mutate_callback callbacks[] = {{TIRX_REGION, inline_in_launch}, {TIRX_ANY_EXPR, lower_keep}, {0}};
-    if (!calls_functions(in, body))
+    if (!lower_calls_functions(body))
         return body;
     if (in->place == INLINE_ON_HOST)
         body = tirx_structural_mutate(b, body, &(tirx_mutator){callbacks, .options = {in, .every_occurrence = true}});
@@ -92,7 +82,7 @@ static const tirx_node *inline_into(inliner *in, tirx_builder *b, const tirx_nod
 {
     const tirx_node *body = tirx_as_function(function)->body;
     b->loc = function->loc;
-    if (!calls_functions(in, body) || !inline_can_hoist(body))
+    if (!lower_calls_functions(body) || !inline_can_hoist(body))
         return function;
     return lower_with_body(b, function, inline_within(in, b, body));
 }

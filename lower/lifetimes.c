@@ -3,6 +3,7 @@
 
 #include "call_graph.h"
 #include "rebuild.h"
+#include "tirx/private/operands.h"
 #include "tirx/ptx.h"
 
 #include <stdlib.h>
@@ -98,14 +99,12 @@ static void visit_all(tirx_site *site, tirx_nodes nodes)
 static lower_lifetime *follow_pointer(tirx_site *site, const tirx_node *pointer)
 {
     const surveyor *s = site->data;
-    while (tirx_is_op(pointer, TIRX_OP_DECL_TENSOR) || tirx_is_op(pointer, TIRX_OP_TENSOR_DATA_PTR) ||
-           tirx_is_op(pointer, TIRX_OP_PTR_BYTE_OFFSET) || tirx_is_op(pointer, TIRX_OP_HANDLE_ADD_BYTE_OFFSET) ||
-           tirx_is_op(pointer, TIRX_OP_ADDRESS_OF)) {
+    while (tirx_pointer_source(pointer) && !tirx_is_op(pointer, TIRX_OP_REINTERPRET)) {
         tirx_nodes args = tirx_as_call(pointer)->args;
         const tirx_tensor_load *element = tirx_as_tensor_load(args.items[0]);
         tirx_visit(site, pointer->type);
         visit_all(site, element ? element->indices : (tirx_nodes){args.items + 1, args.count - 1});
-        pointer = element ? element->source : args.items[0];
+        pointer = tirx_pointer_source(pointer);
     }
     if (pointer->kind != TIRX_VAR)
         tirx_visit(site, pointer);

@@ -6,6 +6,7 @@
 #include "query.h"
 #include "rebuild.h"
 #include "tirx/layout.h"
+#include "tirx/private/operands.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -310,9 +311,7 @@ static bool is_accessed(const rewrite *r, const tirx_node *var)
 
 static void note_limit(rewrite *r, const tirx_bind *bind)
 {
-    const tirx_node *from = bind->value;
-    while (tirx_is_op(from, TIRX_OP_DECL_TENSOR) || tirx_is_op(from, TIRX_OP_TENSOR_DATA_PTR))
-        from = first_argument(from);
+    const tirx_node *from = tirx_without_views(bind->value);
     if (tirx_map_get(&r->limited, from))
         tirx_map_put(&r->limited, bind->var, tirx_map_get(&r->limited, from));
 }

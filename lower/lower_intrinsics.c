@@ -3,6 +3,7 @@
 #include "rebuild.h"
 #include "sym/analyzer.h"
 #include "sym/passes.h"
+#include "tirx/private/operands.h"
 
 /* The sizes of operands, as trees: to ask the analyzer about, and to write more than once. */
 enum { LARGEST_QUESTION = 512, LARGEST_REPEATED = 48 };
@@ -82,10 +83,9 @@ static const tirx_node *along(tirx_builder *builder, tirx_op_id id, int axis)
 /* `id` is TIRX_OP_BLOCK_DIM or TIRX_OP_GRID_DIM. NULL unless the launch gives a constant. */
 static const tirx_node *constant_extent(tirx_site *site, tirx_op_id id, int axis)
 {
-    static const char *const fields[2][3] = {{"block.x", "block.y", "block.z"}, {"grid.x", "grid.y", "grid.z"}};
     const tirx_region *entry = ((lowerer *)site->data)->entry;
     tirx_wide extent;
-    if (!tirx_int_value(tirx_launch_field(entry, fields[id == TIRX_OP_GRID_DIM][axis - 'x']), &extent))
+    if (!tirx_int_value(tirx_launch_field(entry, tirx_extent_field(id == TIRX_OP_BLOCK_DIM, axis - 'x')), &extent))
         return NULL;
     return extent > 0 && extent <= INT32_MAX ? tirx_make_index(site->builder, extent) : NULL;
 }

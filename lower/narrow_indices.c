@@ -192,7 +192,7 @@ static bool computes_wide(const tirx_node *node)
            (tirx_as_for(node) && is_wide(tirx_as_for(node)->var));
 }
 
-static const tirx_node *narrow_function(const tirx_pass_run *run, const tirx_node *function)
+static const tirx_node *narrow_function(const tirx_pass_run *run, const tirx_node *function, lower_callers callers)
 {
 #define OPERATION(KIND, name) [TIRX_##KIND] = narrow_operation,
     static const tirx_mutate_hook hooks[TIRX_MAX_KINDS] = {
@@ -205,16 +205,22 @@ static const tirx_node *narrow_function(const tirx_pass_run *run, const tirx_nod
     if (!tirx_any_node(body, computes_wide))
         return function;
     narrower state = {.analyzer = sym_analyzer_new(run->builder)};
-    tirx_traversal_options options = {&state, true, lower_facts_with_limit(run, tirx_as_function(function)), false};
+    tirx_traversal_options options = {&state, true, lower_facts_with_limit(run, tirx_as_function(function), callers),
+                                      false};
     body = tirx_structural_mutate(run->builder, body, &(tirx_mutator){NULL, hooks, options});
     sym_analyzer_free(state.analyzer);
     tirx_map_free(&state.widened);
     return lower_with_body(run->builder, function, body);
 }
 
+static const tirx_node *narrow_indices(const tirx_pass_run *run, const tirx_node *module)
+{
+    return lower_each_function(run, module, narrow_function);
+}
+
 const tirx_pass lower_pass_narrow_indices = {
     .name = "narrow-indices",
     .doc = "Compute in int32 the int64 operations, bindings and loop counters that are proved to fit.",
     .opt_level = 1,
-    .run_function = narrow_function,
+    .run_module = narrow_indices,
 };

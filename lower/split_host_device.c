@@ -3,6 +3,7 @@
 #include "lower/passes.h"
 #include "rebuild.h"
 #include "split/split.h"
+#include "tirx/private/name_map.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -12,6 +13,7 @@ typedef struct {
     tirx_builder *builder;
     const tirx_node *module;
     tirx_pool functions; /* Of the result. */
+    tirx_name_map kernel_names;
     tirx_arena arena;
     /* Of the function at hand. */
     const tirx_function *host;
@@ -20,14 +22,6 @@ typedef struct {
     sym_analyzer *analyzer;
     tirx_map definitions;
 } splitter;
-
-static bool is_taken(const splitter *s, const char *name)
-{
-    TIRX_EACH (i, s->functions)
-        if (strcmp(tirx_as_function(s->functions.items[i])->name, name) == 0)
-            return true;
-    return tirx_find_function(s->module, name) != NULL;
-}
 
 /* CUDA takes only ASCII identifiers. */
 static const char *kernel_name(splitter *s)
@@ -40,8 +34,10 @@ static const char *kernel_name(splitter *s)
     for (;;) {
         int number = s->next_number++;
         const char *name = number ? tirx_arena_printf(&s->arena, "%s_%d", base, number) : base;
-        if (!is_taken(s, name))
-            return name;
+        if (tirx_find_function(s->module, name) || tirx_name_map_get(&s->kernel_names, tirx_key_of(name)))
+            continue;
+        tirx_name_map_add(&s->arena, &s->kernel_names, tirx_key_of(name), s);
+        return name;
     }
 }
 

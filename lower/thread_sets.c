@@ -1,6 +1,7 @@
 /* It evaluates each condition for each thread. */
 #include "thread_sets.h"
 
+#include "tirx/private/operands.h"
 #include "tirx/scope.h"
 
 #include <string.h>
@@ -148,10 +149,10 @@ static bool note_thread_binding(const tirx_node *node, void *data)
 
 static int block_size(evaluation *e, const tirx_region *launch)
 {
-    static const char *const fields[] = {"block.x", "block.y", "block.z"};
     bool is_entry = launch && tirx_is_op(&launch->base, TIRX_OP_DEVICE_ENTRY);
-    for (size_t i = 0; i < TIRX_COUNT(fields); i++)
-        e->extents[i] = is_entry ? constant_extent(e, tirx_launch_field(launch, fields[i])) : launch != NULL;
+    for (int i = 0; i < 3; i++)
+        e->extents[i] =
+            is_entry ? constant_extent(e, tirx_launch_field(launch, tirx_extent_field(true, i))) : launch != NULL;
     if (launch && !is_entry)
         tirx_walk(&launch->base, note_thread_binding, e);
     int64_t size = e->extents[0] * e->extents[1] * e->extents[2];

@@ -136,7 +136,7 @@ static const tirx_node *enter_region(tirx_site *site, const tirx_node *node)
     return node;
 }
 
-static const tirx_node *vectorize_function(const tirx_pass_run *run, const tirx_node *node)
+static const tirx_node *vectorize_function(const tirx_pass_run *run, const tirx_node *node, lower_callers callers)
 {
     static const tirx_mutate_callback callbacks[] = {{TIRX_ANY_EXPR, lower_keep},
                                                      {TIRX_FOR, vectorize_loop},
@@ -146,24 +146,25 @@ static const tirx_node *vectorize_function(const tirx_pass_run *run, const tirx_
     const tirx_function *function = tirx_as_function(node);
     if (!tirx_any_statement(function->body, is_vectorized))
         return node;
-    tirx_node_map device_functions = {0};
-    lower_find_device_functions(run->module, &device_functions);
-    vectorizer state = {sym_analyzer_new(run->builder),
-                        .is_on_device = tirx_node_map_find(&device_functions, node) != NULL};
-    if (lower_is_entry(run->module, function))
+    vectorizer state = {sym_analyzer_new(run->builder), .is_on_device = callers.is_on_device};
+    if (callers.is_entry)
         lower_note_parameters(&state.views, function);
     tirx_traversal_options options = {&state, true, sym_constrain_function(run->builder, function), true};
     const tirx_node *body =
         tirx_structural_mutate(run->builder, function->body, &(tirx_mutator){callbacks, NULL, options});
     sym_analyzer_free(state.analyzer);
     lower_views_free(&state.views);
-    tirx_node_map_free(&device_functions);
     return lower_with_body(run->builder, node, body);
+}
+
+static const tirx_node *vectorize(const tirx_pass_run *run, const tirx_node *module)
+{
+    return lower_each_function(run, module, vectorize_function);
 }
 
 const tirx_pass lower_pass_vectorize = {
     .name = "vectorize",
     .doc = "Turn `T.vectorized` loops into vector operations, or into plain loops where that is not proved right.",
     .opt_level = 1,
-    .run_function = vectorize_function,
+    .run_module = vectorize,
 };

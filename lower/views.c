@@ -1,7 +1,10 @@
 /* Which storage a tensor or a pointer leads into, and how its address is aligned. */
 #include "views.h"
 
-enum { POINTER_ALIGNMENT = 16, LARGEST_POWER = 1 << 30 };
+#include "query.h"
+#include "tirx/private/operands.h"
+
+enum { LARGEST_POWER = 1 << 30 };
 
 static int64_t lowest_bit(tirx_wide bits)
 {
@@ -25,7 +28,7 @@ void lower_note_parameters(lower_views *views, const tirx_function *function)
     TIRX_EACH (i, function->params) {
         const tirx_node *param = function->params.items[i];
         const tirx_tensor_type *type = tirx_as_tensor_type(param->type);
-        note(views, param, (lower_origin){param, type ? lowest_bit(type->alignment) : POINTER_ALIGNMENT});
+        note(views, param, (lower_origin){param, type ? lowest_bit(type->alignment) : LOWER_POINTER_ALIGNMENT});
     }
 }
 
@@ -35,33 +38,18 @@ lower_origin lower_origin_of(const lower_views *views, const tirx_node *var)
     return known ? *known : (lower_origin){NULL, 1};
 }
 
-/* The operand that `pointer` is made from, or NULL. `*step` is a power of two that divides the distance from that. */
-static const tirx_node *base_of(sym_analyzer *analyzer, const tirx_node *pointer, int64_t *step)
+/* A power of two that divides the distance of `pointer` from what it is made from. */
+static int64_t step_of(sym_analyzer *analyzer, const tirx_node *pointer)
 {
-    const tirx_op_info *op = tirx_op_of(pointer);
-    const tirx_node *const *args = op ? tirx_as_call(pointer)->args.items : NULL;
-    *step = LARGEST_POWER;
-    switch (op ? op->id : TIRX_OP_OTHER) {
-    case TIRX_OP_PTR_BYTE_OFFSET:
-    case TIRX_OP_HANDLE_ADD_BYTE_OFFSET:
-        *step = lower_power_dividing(analyzer, args[1]);
-        return args[0];
-    case TIRX_OP_ADDRESS_OF: {
-        const tirx_tensor_load *element = tirx_as_tensor_load(args[0]);
-        const tirx_tensor_type *type = tirx_as_tensor_type(element->source->type);
-        bool is_flat = element->indices.count == 1 && !type->layout;
-        *step = is_flat ? lower_power_dividing(analyzer, element->indices.items[0]) : 1;
-        *step = type->dtype.bits % 8 ? 1 : lowest_bit((tirx_wide)*step * tirx_dtype_bytes(type->dtype));
-        return element->source;
-    }
-    case TIRX_OP_DECL_TENSOR:
-    case TIRX_OP_TENSOR_DATA_PTR:
-        return args[0];
-    case TIRX_OP_REINTERPRET:
-        return tirx_as_ptr_type(args[0]->type) ? args[0] : NULL;
-    default:
-        return NULL;
-    }
+    if (tirx_is_op(pointer, TIRX_OP_PTR_BYTE_OFFSET) || tirx_is_op(pointer, TIRX_OP_HANDLE_ADD_BYTE_OFFSET))
+        return lower_power_dividing(analyzer, tirx_as_call(pointer)->args.items[1]);
+    if (!tirx_is_op(pointer, TIRX_OP_ADDRESS_OF))
+        return tirx_without_views(pointer) != pointer || tirx_is_op(pointer, TIRX_OP_REINTERPRET) ? LARGEST_POWER : 1;
+    const tirx_tensor_load *element = tirx_as_tensor_load(tirx_as_call(pointer)->args.items[0]);
+    const tirx_tensor_type *type = tirx_as_tensor_type(element->source->type);
+    bool is_flat = element->indices.count == 1 && !type->layout;
+    int64_t elements = is_flat ? lower_power_dividing(analyzer, element->indices.items[0]) : 1;
+    return type->dtype.bits % 8 ? 1 : lowest_bit((tirx_wide)elements * tirx_dtype_bytes(type->dtype));
 }
 
 void lower_note_binding(lower_views *views, sym_analyzer *analyzer, const tirx_bind *bind)
@@ -72,11 +60,8 @@ void lower_note_binding(lower_views *views, sym_analyzer *analyzer, const tirx_b
     }
     const tirx_node *pointer = bind->value;
     int64_t steps = 0;
-    while (pointer && pointer->kind != TIRX_VAR) {
-        int64_t step;
-        pointer = base_of(analyzer, pointer, &step);
-        steps |= step;
-    }
+    for (; pointer && pointer->kind != TIRX_VAR; pointer = tirx_pointer_source(pointer))
+        steps |= step_of(analyzer, pointer);
     lower_origin origin = lower_origin_of(views, pointer);
     if (pointer)
         note(views, bind->var, (lower_origin){origin.root, lowest_bit(origin.alignment | steps)});

@@ -15,7 +15,7 @@ typedef struct {
     tirx_arena arena;
 } lower_views;
 
-/* Only for a function of which lower_is_entry holds: the parameters of another may overlap. */
+/* Only for a function that only the ABI calls: the parameters of another may overlap. */
 void lower_note_parameters(lower_views *views, const tirx_function *function);
 /* To be called on each Bind, in order. The analyzer has the facts that hold there. */
 void lower_note_binding(lower_views *views, sym_analyzer *analyzer, const tirx_bind *bind);

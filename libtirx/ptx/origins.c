@@ -2,6 +2,7 @@
  * address flows into it anywhere in the function, and the function itself stands for several. */
 #include "internal.h"
 
+#include "tirx/private/operands.h"
 #include "tirx/traverse.h"
 
 #include <stdlib.h>
@@ -10,16 +11,7 @@
 /* What a pointer or a tensor is made from, or NULL. */
 static const tirx_node *made_from(const ptx_survey *survey, const tirx_node *pointer)
 {
-    const tirx_op_info *op = tirx_op_of(pointer);
-    if (pointer->kind == TIRX_VAR)
-        return tirx_map_get(&survey->definitions, pointer);
-    if (!op || op->id == TIRX_OP_ALLOC_TENSOR ||
-        (op->role != TIRX_ROLE_POINTER && op->id != TIRX_OP_REINTERPRET && op->id != TIRX_OP_MAP_SHARED))
-        return NULL;
-    const tirx_node *operand = tirx_as_call(pointer)->args.items[0];
-    if (op->id == TIRX_OP_ADDRESS_OF)
-        return tirx_as_tensor_load(operand)->source;
-    return tirx_as_prim_type(operand->type) ? NULL : operand;
+    return pointer->kind == TIRX_VAR ? tirx_map_get(&survey->definitions, pointer) : tirx_pointer_source(pointer);
 }
 
 const tirx_node *ptx_root_of(const ptx_survey *survey, const tirx_node *pointer)

@@ -1,20 +1,8 @@
 /* `T.constexpr` hands a comparison to Python, which reads `==` on an IR variable as a test of identity. */
+#include "../uses.h"
 #include "operands.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-/* A helper may be given a constant or a size, and ask which it is. */
-static bool is_input(const lint *l, const tirx_node *var)
-{
-    tirx_pool inputs = {0};
-    bool found = false;
-    tirx_scalar_inputs(tirx_as_function(l->entry->function), &inputs);
-    TIRX_EACH (i, inputs)
-        found |= inputs.items[i] == var;
-    free((void *)inputs.items);
-    return found;
-}
 
 static void check(lint *l, const tirx_note *note)
 {
@@ -26,7 +14,8 @@ static void check(lint *l, const tirx_note *note)
     const tirx_node *a = tirx_as_binary(test)->a, *b = tirx_as_binary(test)->b;
     const tirx_node *variable = tirx_as_int_imm(b) ? a : tirx_as_int_imm(a) ? b : NULL;
     const lint_def *home = lint_def_at(l->syntax, note->expr->span);
-    if (!variable || ((!home || home->is_shared) && is_input(l, variable)))
+    /* A helper may be given a constant or a size, and ask which it is. */
+    if (!variable || ((!home || home->is_shared) && lint_is_input(l, variable)))
         return;
     tirx_finding *finding =
         lint_report(l, note->expr->span, "this `T.constexpr` is always %s", test->kind == TIRX_EQ ? "false" : "true");

@@ -1,6 +1,7 @@
 /* A grid of `n // 128` blocks leaves out the last elements, unless the kernel shows that it has thought of them. */
 #include "operands.h"
 #include "sums.h"
+#include "tirx/private/operands.h"
 
 #include <string.h>
 
@@ -100,10 +101,9 @@ static void check_extent(lint *l, const tirx_node *extent)
 
 static void check_node(lint *l, const tirx_node *node)
 {
-    static const char *const fields[] = {"grid.x", "grid.y", "grid.z"};
     const tirx_region *region = tirx_as_region(node);
-    for (size_t i = 0; tirx_is_op(node, TIRX_OP_DEVICE_ENTRY) && i < TIRX_COUNT(fields); i++)
-        check_extent(l, tirx_launch_field(region, fields[i]));
+    for (int i = 0; tirx_is_op(node, TIRX_OP_DEVICE_ENTRY) && i < 3; i++)
+        check_extent(l, tirx_launch_field(region, tirx_extent_field(false, i)));
     const tirx_string_imm *axis =
         tirx_is_op(node, TIRX_OP_LAUNCH_THREAD) ? tirx_as_string_imm(region->args.items[0]) : NULL;
     if (axis && strncmp(axis->value, "blockIdx", strlen("blockIdx")) == 0)

@@ -2,6 +2,7 @@
 #include "draft.h"
 #include "emit.h"
 
+#include "../query.h"
 #include "tirx/layout.h"
 #include "tirx/traverse.h"
 
@@ -18,19 +19,13 @@ static void find_implicit_symbols(const tirx_function *function, tirx_pool *impl
     free((void *)inputs.items);
 }
 
-/* As the interpreter binds it: by an extent or a stride that is the symbol alone. */
 static const tirx_node *find_in_argument(tirx_builder *b, const tirx_node *symbol, const tirx_tensor_type *declared,
                                          const tirx_tensor_type *given)
 {
-    for (size_t i = 0; declared->shape.count == given->shape.count && i < given->shape.count; i++)
-        if (declared->shape.items[i] == symbol)
-            return given->shape.items[i];
-    const tirx_tile_layout *tile = tirx_as_tile_layout(declared->layout);
-    const tirx_tile_layout *theirs = tile ? tirx_as_tile_layout(tirx_layout_of(b, given)) : NULL;
-    for (size_t i = 0; theirs && theirs->shard.count == tile->shard.count && i < tile->shard.count; i++)
-        if (tirx_as_layout_iter(tile->shard.items[i])->stride == symbol)
-            return tirx_as_layout_iter(theirs->shard.items[i])->stride;
-    return NULL;
+    const tirx_node *extent = lower_amount_for(symbol, declared, given->shape, NULL);
+    if (extent || !tirx_as_tile_layout(declared->layout))
+        return extent;
+    return lower_amount_for(symbol, declared, given->shape, tirx_as_tile_layout(tirx_layout_of(b, given)));
 }
 
 static const tirx_node *value_of(tirx_builder *b, const tirx_call *call, const tirx_function *callee,
@@ -69,21 +64,6 @@ static const tirx_node *pass_symbols(tirx_site *site, const tirx_node *node)
     return result;
 }
 
-static bool find_name(const tirx_node *node, void *found)
-{
-    *(bool *)found |= node->kind == TIRX_GLOBAL_VAR;
-    return node->effect == TIRX_CHANGES_STATE;
-}
-
-/* Searching costs far less than a rewrite that changes nothing. */
-static bool calls_functions(const tirx_node *body)
-{
-    bool found = false;
-    if (body)
-        tirx_walk(body, find_name, &found);
-    return found;
-}
-
 static const tirx_node *take_symbols(tirx_builder *b, const tirx_node *node, const tirx_node *module)
 {
     static const tirx_mutate_callback callbacks[] = {{TIRX_CALL, pass_symbols}, {0}};
@@ -92,7 +72,7 @@ static const tirx_node *take_symbols(tirx_builder *b, const tirx_node *node, con
     TIRX_EACH (i, function.params)
         TIRX_PUSH(params, function.params.items[i]);
     find_implicit_symbols(&function, &params);
-    if (calls_functions(function.body))
+    if (lower_calls_functions(function.body))
         function.body = tirx_structural_map(b, function.body, TIRX_POST_ORDER,
                                             &(tirx_mutator){callbacks, .options.data = (void *)module});
     bool is_same = params.count == function.params.count && function.body == tirx_as_function(node)->body;

@@ -1,12 +1,10 @@
 /* What each kind of parameter accepts, and the order of a call's checks. */
+#include "../query.h"
 #include "draft.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* What the prover assumes of a pointer that declares nothing. */
-enum { POINTER_ALIGNMENT = 16 };
 
 void abi_add_check(abi_draft *draft, const char *name, const char *kinds, ...)
 {
@@ -97,7 +95,7 @@ static void take_memory(abi_draft *draft, size_t i)
     const tirx_prim_type *element = pointer ? tirx_as_prim_type(pointer->element_type) : NULL;
     tirx_dtype dtype = p->tensor ? p->tensor->dtype : element ? element->dtype : (tirx_dtype){0};
     bool is_only_stream = pointer && (p->uses & ~(unsigned)ABI_TESTED_FOR_NULL) == ABI_AS_STREAM;
-    int64_t alignment = p->tensor ? p->tensor->alignment : is_only_stream ? 1 : POINTER_ALIGNMENT;
+    int64_t alignment = p->tensor ? p->tensor->alignment : is_only_stream ? 1 : LOWER_POINTER_ALIGNMENT;
     if (p->tensor)
         abi_read_layout(draft, p);
     if (alignment > INT32_MAX || alignment & (alignment - 1))

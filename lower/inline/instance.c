@@ -38,20 +38,12 @@ const tirx_node *inline_coerce(tirx_builder *b, const tirx_node *value, const ti
     return lower_refuse(b, "a value that goes into or comes out of this call is not of the declared kind");
 }
 
-/* The extent or stride of `given` that stands where `declared` has just `symbol`, or NULL. */
 static const tirx_node *amount_for(const tirx_node *symbol, const tirx_tensor_type *declared,
                                    const tirx_tensor_type *given)
 {
     if (!declared || !given || given->base.effect != TIRX_PURE)
         return NULL;
-    for (size_t i = 0; declared->shape.count == given->shape.count && i < given->shape.count; i++)
-        if (declared->shape.items[i] == symbol)
-            return given->shape.items[i];
-    const tirx_tile_layout *pattern = tirx_as_tile_layout(declared->layout), *tile = tirx_layout_tile_of(given->layout);
-    for (size_t i = 0; pattern && tile && pattern->shard.count == tile->shard.count && i < tile->shard.count; i++)
-        if (tirx_as_layout_iter(pattern->shard.items[i])->stride == symbol)
-            return tirx_as_layout_iter(tile->shard.items[i])->stride;
-    return NULL;
+    return lower_amount_for(symbol, declared, given->shape, tirx_layout_tile_of(given->layout));
 }
 
 /* What the call gives a scalar parameter or a shape symbol, or NULL. */

@@ -2,6 +2,7 @@
  * storage comes in through one pointer. Local tensors come in by value, element by element. */
 #include "split.h"
 #include "tirx/layout.h"
+#include "tirx/private/operands.h"
 #include "tirx/ptx.h"
 
 #include <stdlib.h>
@@ -254,9 +255,7 @@ static void capture_uses(capture *c, const tirx_node *root)
 
 static bool is_copy(const capture *c, const tirx_node *node)
 {
-    while (tirx_is_op(node, TIRX_OP_DECL_TENSOR) || tirx_is_op(node, TIRX_OP_TENSOR_DATA_PTR))
-        node = tirx_as_call(node)->args.items[0];
-    return tirx_map_get(&c->copies, node) != NULL;
+    return tirx_map_get(&c->copies, tirx_without_views(node)) != NULL;
 }
 
 /* Any element may be a destination of an instruction that is not in the table. */

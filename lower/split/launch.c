@@ -2,11 +2,10 @@
 #include "../call_graph.h"
 #include "split.h"
 #include "tirx/layout.h"
+#include "tirx/private/operands.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-static const char *const extent_fields[2][3] = {{"grid.x", "grid.y", "grid.z"}, {"block.x", "block.y", "block.z"}};
 
 typedef struct {
     tirx_builder *builder;
@@ -155,7 +154,8 @@ static const tirx_node *make_entry(launch *l, const tirx_region *region, const t
     const tirx_tuple *fields = tirx_as_tuple(tirx_find_attr(region->attrs, "cuda.launch_fields"));
     for (size_t i = 0; i < (is_entry ? region->args.count : 6); i++) {
         const tirx_node *value = is_entry ? region->args.items[i] : l->extents[i / 3][i % 3];
-        TIRX_PUSH(names, is_entry ? fields->fields.items[i] : tirx_make_string(b, extent_fields[i / 3][i % 3]));
+        TIRX_PUSH(names,
+                  is_entry ? fields->fields.items[i] : tirx_make_string(b, tirx_extent_field(i >= 3, (int)(i % 3))));
         TIRX_PUSH(values, value ? value : tirx_make_index(b, 1));
     }
     if (bytes) {
@@ -184,7 +184,7 @@ const tirx_node *split_normalize_launch(sym_analyzer *analyzer, const tirx_node 
     const tirx_node *loc = l.builder->loc;
     bool is_entry = tirx_is_op(&region->base, TIRX_OP_DEVICE_ENTRY);
     for (size_t i = 0; is_entry && i < 6; i++)
-        l.extents[i / 3][i % 3] = tirx_launch_field(region, extent_fields[i / 3][i % 3]);
+        l.extents[i / 3][i % 3] = tirx_launch_field(region, tirx_extent_field(i >= 3, (int)(i % 3)));
     tirx_walk(region->body, note_bind, &l);
     const tirx_node *body = tirx_structural_mutate(l.builder, is_entry ? region->body : &region->base,
                                                    &(tirx_mutator){callbacks, .options.data = &l});
