@@ -1,11 +1,14 @@
 /* Solving for unknowns in terms of everything else, by parametric integer programming. What is not affine in the
  * unknowns is left out, which is why the results are only guesses. */
-#include "isl_support.h"
+#include "internal.h"
 
 #include <isl/aff.h>
 #include <isl/map.h>
+#include <isl/mat.h>
+#include <isl/options.h>
 #include <isl/set.h>
 #include <isl/space.h>
+#include <isl/val.h>
 #include <stdlib.h>
 
 enum { MAX_OPERATIONS = 60000, MAX_PIECES = 8, MAX_COLUMNS = 40 };
@@ -20,6 +23,55 @@ typedef struct {
     sym_refs *guesses;
     int pieces;
 } system_of;
+
+/* The context's isl, with errors cleared and a fresh allowance of `operations`. Past that, calls return NULL. */
+static isl_ctx *begin(sym_ctx *ctx, unsigned long operations)
+{
+    if (!ctx->isl) {
+        ctx->isl = isl_ctx_alloc();
+        if (!ctx->isl)
+            return NULL;
+        isl_options_set_on_error(ctx->isl, ISL_ON_ERROR_CONTINUE);
+    }
+    isl_ctx_reset_error(ctx->isl);
+    isl_ctx_reset_operations(ctx->isl);
+    isl_ctx_set_max_operations(ctx->isl, operations);
+    return ctx->isl;
+}
+
+void sym_isl_free(sym_ctx *ctx)
+{
+    if (ctx->isl)
+        isl_ctx_free(ctx->isl);
+    ctx->isl = NULL;
+}
+
+/* Takes and gives the matrix. */
+static isl_mat *set_element(isl_mat *matrix, size_t row, size_t column, sym_int value)
+{
+    if (!matrix || value == (int)value)
+        return isl_mat_set_element_si(matrix, (int)row, (int)column, (int)value);
+    uint64_t chunks[] = {(uint64_t)sym_magnitude(value), (uint64_t)(sym_magnitude(value) >> 64)};
+    isl_val *magnitude = isl_val_int_from_chunks(isl_mat_get_ctx(matrix), 2, sizeof chunks[0], chunks);
+    return isl_mat_set_element_val(matrix, (int)row, (int)column, value < 0 ? isl_val_neg(magnitude) : magnitude);
+}
+
+static isl_mat *zeros(isl_ctx *isl, size_t rows, size_t columns)
+{
+    return isl_mat_add_zero_rows(isl_mat_alloc(isl, 0, (unsigned)columns), (unsigned)rows);
+}
+
+/* Takes `value`. False if it is NULL, no integer, or too large. */
+static bool take_integer(isl_val *value, sym_int *result)
+{
+    uint64_t chunks[2] = {0, 0};
+    bool fits = isl_val_is_int(value) == isl_bool_true && isl_val_n_abs_num_chunks(value, sizeof chunks[0]) <= 2 &&
+                isl_val_get_abs_num_chunks(value, sizeof chunks[0], chunks) == isl_stat_ok && chunks[1] >> 56 == 0;
+    if (fits)
+        *result = ((sym_int)chunks[1] << 64 | chunks[0]) * (isl_val_is_neg(value) == isl_bool_true ? -1 : 1);
+    isl_val_free(value);
+    return fits;
+}
 
 static size_t position(const sym_refs *list, sym_ref item)
 {
@@ -108,22 +160,21 @@ static isl_basic_map *build_map(const system_of *system, isl_ctx *isl)
 {
     size_t columns = system->inputs.count + system->outputs.count;
     size_t count = system->comparisons.count;
-    isl_mat *matrices[] = {sym_isl_zeros(isl, count + 2 * columns, columns + 1),
-                           sym_isl_zeros(isl, count, columns + 1)};
+    isl_mat *matrices[] = {zeros(isl, count + 2 * columns, columns + 1), zeros(isl, count, columns + 1)};
     TIRX_EACH (i, system->comparisons) {
         int which = system->comparisons.items[i]->kind == SYM_EQ;
         sym_linear linear = sym_summands(system->comparisons.items[i]->args[0]);
-        matrices[which] = sym_isl_set(matrices[which], i, 0, linear.constant);
+        matrices[which] = set_element(matrices[which], i, 0, linear.constant);
         TIRX_EACH (j, linear)
             matrices[which] =
-                sym_isl_set(matrices[which], i, column_of(system, linear.atoms[j]), linear.coefficients[j]);
+                set_element(matrices[which], i, column_of(system, linear.atoms[j]), linear.coefficients[j]);
     }
     for (size_t i = 0; i < columns; i++) {
         sym_ref atom =
             i < system->inputs.count ? system->inputs.items[i] : system->outputs.items[i - system->inputs.count];
         size_t row = count + 2 * i;
-        matrices[0] = sym_isl_set(sym_isl_set(matrices[0], row, i + 1, 1), row, 0, -atom->low);
-        matrices[0] = sym_isl_set(sym_isl_set(matrices[0], row + 1, i + 1, -1), row + 1, 0, atom->high);
+        matrices[0] = set_element(set_element(matrices[0], row, i + 1, 1), row, 0, -atom->low);
+        matrices[0] = set_element(set_element(matrices[0], row + 1, i + 1, -1), row + 1, 0, atom->high);
     }
     isl_space *space = isl_space_alloc(isl, 0, (unsigned)system->inputs.count, (unsigned)system->outputs.count);
     return isl_basic_map_from_constraint_matrices(space, matrices[1], matrices[0], isl_dim_cst, isl_dim_in, isl_dim_out,
@@ -138,11 +189,11 @@ static sym_ref term_of(const system_of *system, isl_aff *aff)
     aff = isl_aff_scale_val(aff, isl_val_copy(scale));
     sym_int denominator = 1;
     sym_sum sum = {0};
-    bool ok = sym_isl_integer(scale, &denominator) && sym_isl_integer(isl_aff_get_constant_val(aff), &sum.constant);
+    bool ok = take_integer(scale, &denominator) && take_integer(isl_aff_get_constant_val(aff), &sum.constant);
     int inputs = (int)system->inputs.count;
     for (int i = 0; ok && i < inputs + isl_aff_dim(aff, isl_dim_div); i++) {
         sym_int coefficient = 0;
-        ok = sym_isl_integer(
+        ok = take_integer(
             isl_aff_get_coefficient_val(aff, i < inputs ? isl_dim_in : isl_dim_div, i < inputs ? i : i - inputs),
             &coefficient);
         if (coefficient == 0)
@@ -184,7 +235,7 @@ void sym_guess_solutions(sym_ctx *ctx, sym_ref formula, const sym_ref *unknowns,
         add_comparison(&system, with_digits_joined(ctx, conjuncts.items[i]));
     isl_ctx *isl = NULL;
     if (!sym_is_false(formula) && system.inputs.count + system.outputs.count <= MAX_COLUMNS)
-        isl = sym_isl_begin(ctx, ctx->has_isl_failed ? OPERATIONS_AFTER_A_FAILURE : MAX_OPERATIONS);
+        isl = begin(ctx, ctx->has_isl_failed ? OPERATIONS_AFTER_A_FAILURE : MAX_OPERATIONS);
     if (isl) {
         isl_pw_multi_aff *least = isl_basic_map_lexmin_pw_multi_aff(build_map(&system, isl));
         ctx->work += least || ctx->has_isl_failed ? WORK_PER_GUESS : WORK_PER_FAILURE;

@@ -7,7 +7,6 @@ sym_library = both_libraries(
   'exhaust.c',
   'formula.c',
   'isl_guess.c',
-  'isl_support.c',
   'lemmas.c',
   'linear/clauses.c',
   'linear/encode.c',
