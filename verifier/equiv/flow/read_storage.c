@@ -1,4 +1,5 @@
 /* Parameters, allocations and views, and how their storage is addressed. */
+#include "../../scopes.h"
 #include "reader.h"
 #include "tirx/private/query.h"
 
@@ -116,7 +117,7 @@ fl_value fl_allocate(fl_reader *r, const tirx_node *var, const tirx_node *node)
     const char *scope = tirx_as_tensor_type(var->type)->scope;
     bool is_dynamic = strcmp(scope, "shared.dyn") == 0;
     bool is_shared = tirx_is_shared_scope(scope);
-    if (strcmp(scope, "local") != 0 && (r->launch ? !is_shared : strcmp(scope, "global") != 0))
+    if (is_shared ? !r->launch : !verifier_allocates_anew(scope, r->launch))
         return fl_refuse(r, node, "an allocation of this scope");
     const void *key = is_dynamic ? (const void *)r->launch : var;
     fl_root *root = is_shared ? tirx_map_get(&r->shared, key) : NULL;

@@ -1,4 +1,5 @@
 /* Pointers, views and allocations, and pointers as integers. */
+#include "../../scopes.h"
 #include "step.h"
 
 #include <stdlib.h>
@@ -108,7 +109,7 @@ st_value st_allocate(st_machine *m, const tirx_bind *bind)
     st_root *root = tirx_map_get(&m->shared, bind->var);
     if (root && root->declared && root->declared != bytes)
         return st_fail(m, node, NULL, "the shape of `%s` differs between two of its declarations", root->name);
-    if (!root && strcmp(type->scope, "local") != 0 && (m->launch || strcmp(type->scope, "global") != 0))
+    if (!root && !verifier_allocates_anew(type->scope, m->launch))
         return st_fail(m, node, NULL, "an allocation of `%s` memory is not modelled here", type->scope);
     if (root)
         st_declare_shared(m, node, root, bytes);

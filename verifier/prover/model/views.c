@@ -1,5 +1,6 @@
 /* Views, and the storage that allocations make. */
 #include "../../alignment.h"
+#include "../../scopes.h"
 #include "machine.h"
 #include "tirx/private/query.h"
 
@@ -132,7 +133,7 @@ pv_value pv_allocate(pv_machine *m, const tirx_node *var, const tirx_node *node)
     const char *scope = tirx_as_tensor_type(var->type)->scope;
     bool is_dynamic = strcmp(scope, "shared.dyn") == 0;
     bool is_shared = tirx_is_shared_scope(scope);
-    if (strcmp(scope, "local") != 0 && (m->launch ? !is_shared : strcmp(scope, "global") != 0))
+    if (is_shared ? !m->launch : !verifier_allocates_anew(scope, m->launch))
         return pv_give_up(m, node, "an allocation of `%s` memory %s a launch is not modelled", scope,
                           m->launch ? "inside" : "outside");
     pv_root *root = is_shared ? shared_root(m, var, node, is_dynamic) : pv_root_new(m, var);
