@@ -21,14 +21,7 @@ typedef struct level {
 
 static bool is_environment(const char *folder)
 {
-    static const char *const marks[] = {"pyvenv.cfg", "conda-meta"};
-    bool found = false;
-    for (size_t i = 0; !found && i < TIRX_COUNT(marks); i++) {
-        char *path = cli_join_path(folder, marks[i]);
-        found = access(path, F_OK) == 0;
-        free(path);
-    }
-    return found;
+    return cli_folder_has(folder, "pyvenv.cfg") || cli_folder_has(folder, "conda-meta");
 }
 
 static bool is_loop(const level *folder)

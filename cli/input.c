@@ -34,10 +34,7 @@ static void import_entries(cli_input *input, tirx_script_options options)
     tirx_import_read(&input->ctx, source->name, tirx_text_string(bytes), bytes->length,
                      &(tirx_import_options){options, preconditions}, &input->script);
     free(preconditions);
-    TIRX_EACH (i, input->script.entries)
-        if (input->script.entries.items[i].printed)
-            cli_source_attach(source, input->script.entries.items[i].printed_name,
-                              input->script.entries.items[i].printed);
+    cli_source_attach(source, &input->script);
 }
 
 /* What is serialized already needs no Python. */

@@ -41,6 +41,9 @@ tirx_span cli_error_span(const tirx_script_entry *entry);
 /* One fault, such as a bad constant or `--assume`, can be why several functions in a row were not read. */
 bool cli_repeats_error(const tirx_script_entry *entry, const tirx_script_entry *previous);
 
+/* Whether `function` has a shape symbol or a scalar parameter of that name. */
+bool cli_has_scalar_input(const tirx_node *function, const char *name);
+
 /* The reader splits `--assume 'a and b'` into two preconditions, each in its own words. */
 bool cli_is_part_of(const tirx_node *precondition, const char *assumption);
 bool cli_is_from_options(const cli_options *options, const tirx_node *precondition);

@@ -20,10 +20,7 @@ static void lint_serialized(cli_input *input, const lint_options *options, lint_
         tirx_import_read(&input->ctx, source->name, bytes, size, &(tirx_import_options){options->script, NULL},
                          &result->script);
     }
-    TIRX_EACH (i, result->script.entries)
-        if (result->script.entries.items[i].printed)
-            cli_source_attach(input->source, result->script.entries.items[i].printed_name,
-                              result->script.entries.items[i].printed);
+    cli_source_attach(input->source, &result->script);
     if (input->ctx.status == TIRX_OK)
         lint_ir(options, result);
 }

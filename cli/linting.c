@@ -71,13 +71,13 @@ static void drop_repeats(cli_linting *linting, const char *file, tirx_report *re
     TIRX_EACH (i, report->findings) {
         const tirx_finding *finding = &report->findings.items[i];
         tirx_span at = finding->primary.span;
-        tirx_text key = {0};
-        tirx_text_printf(&key, "%d %d %d %s", finding->rule, at.line, at.column, at.file);
-        const tirx_node *text = TIRX_NEW(STRING_IMM, string_imm, .value = key.data);
-        if (tirx_node_map_put(&linting->reported, text, NULL) || strcmp(at.file, file) == 0)
+        tirx_key key =
+            tirx_key_of(tirx_arena_printf(&linting->arena, "%d %d %d %s", finding->rule, at.line, at.column, at.file));
+        bool is_new = !tirx_name_map_get(&linting->reported, key);
+        if (is_new)
+            tirx_name_map_add(&linting->arena, &linting->reported, key, linting);
+        if (is_new || strcmp(at.file, file) == 0)
             report->findings.items[kept++] = *finding;
-        tirx_release(text);
-        free(key.data);
     }
     report->findings.count = kept;
 }
@@ -147,12 +147,11 @@ static void take_file(const char *path, const char *name, bool is_named, void *d
 
 cli_checker cli_linter(cli_linting *linting)
 {
-    linting->reported.keying = TIRX_BY_STRUCTURE;
     return (cli_checker){.take_file = take_file, .settle = settle, .data = linting};
 }
 
 void cli_linting_free(cli_linting *linting)
 {
     free(linting->jobs.items);
-    tirx_node_map_free(&linting->reported);
+    tirx_arena_free(&linting->arena);
 }

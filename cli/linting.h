@@ -4,7 +4,7 @@
 
 #include "lint/lint.h"
 #include "session.h"
-#include "tirx/equal.h"
+#include "tirx/private/name_map.h"
 
 typedef struct {
     lint_options lint;
@@ -33,7 +33,8 @@ typedef struct {
     bool fixes, shows_diff;
     int text_fd; /* Gets the diff, or the fixed text of standard input. */
     TIRX_VEC(cli_lint_job) jobs;
-    tirx_node_map reported;
+    tirx_name_map reported;
+    tirx_arena arena;
 } cli_linting;
 
 cli_checker cli_linter(cli_linting *linting);

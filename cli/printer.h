@@ -49,8 +49,6 @@ int cli_put_snippets_of(cli_printer *printer, cli_source *source, cli_source *ot
 void cli_put_note(cli_printer *printer, int gutter, const char *title, const char *text);
 /* Prints "with m = 1, n = 9, in block (0, 0); safe only when n <= 8". */
 void cli_put_circumstances(cli_printer *printer, const tirx_finding *finding);
-/* The source of `file`, if it may be quoted: either of the two, which may be NULL, or else read anew. */
-TIRX_OWNED cli_source *cli_find_source(cli_source *source, cli_source *other, const char *file);
 /* Prints a finding as the text format does. A result with no name has no replay. */
 void cli_put_finding(cli_printer *printer, const cli_result *result, const tirx_finding *finding);
 

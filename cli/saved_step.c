@@ -72,22 +72,11 @@ static bool save_side(tirx_ctx *ctx, cli_validation *v, const cli_step *step, bo
     return !ctx->status;
 }
 
-static bool has_input(const tirx_node *function, const char *name)
-{
-    tirx_pool inputs = {0};
-    bool found = false;
-    tirx_scalar_inputs(tirx_as_function(function), &inputs);
-    TIRX_EACH (i, inputs)
-        found |= strcmp(tirx_as_var(inputs.items[i])->name, name) == 0;
-    free((void *)inputs.items);
-    return found;
-}
-
 static void append_options(cli_validation *v, const cli_options *options, const cli_step *step, tirx_text *command)
 {
     const tirx_verify_options *inputs = &v->comparer.options.inputs;
     for (size_t i = 0; i < inputs->fixed_count; i++) {
-        if (!has_input(step->comparison.before.function, inputs->fixed[i].name))
+        if (!cli_has_scalar_input(step->comparison.before.function, inputs->fixed[i].name))
             continue;
         append_word(command, "--set");
         append_word(command,

@@ -53,6 +53,17 @@ void cli_reject_selection(cli_input *input, const char *name, size_t selected)
     free(names.data);
 }
 
+bool cli_has_scalar_input(const tirx_node *function, const char *name)
+{
+    tirx_pool inputs = {0};
+    bool found = false;
+    tirx_scalar_inputs(tirx_as_function(function), &inputs);
+    TIRX_EACH (i, inputs)
+        found |= strcmp(tirx_as_var(inputs.items[i])->name, name) == 0;
+    free((void *)inputs.items);
+    return found;
+}
+
 bool cli_is_part_of(const tirx_node *precondition, const char *assumption)
 {
     return strstr(assumption, tirx_as_precondition(precondition)->text) != NULL;

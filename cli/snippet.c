@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 /* In cells. A longer line is cut to a window, which starts LEAD before the carets if they would be outside it. */
 enum { TAB_STOP = 4, WINDOW = 160, LEAD = 40 };
@@ -125,45 +124,6 @@ static void put_bare_mark(const page *p, const mark *m)
     cli_newline(p->printer);
 }
 
-/* The JSON form may name any file, so only scripts are quoted for it. */
-static bool may_quote(const cli_source *known, const char *file)
-{
-    if (!known || !known->is_json)
-        return true;
-    char *target = realpath(file, NULL);
-    bool is_script = target && cli_has_suffix(target, ".py");
-    free(target);
-    return is_script;
-}
-
-static cli_source *find_in(cli_source *known, const char *file)
-{
-    /* In the JSON form, `<stdin>` may as well be the script that it was made from. */
-    if (known && strcmp(known->name, file) == 0 && !(known->is_json && strcmp(known->path, "-") == 0))
-        return known;
-    for (cli_source *text = known ? known->attached : NULL; text; text = text->attached)
-        if (strcmp(text->name, file) == 0)
-            return text;
-    return NULL;
-}
-
-/* A location may name something that is no file, such as an option. */
-cli_source *cli_find_source(cli_source *source, cli_source *other, const char *file)
-{
-    cli_source *known[] = {source, other};
-    for (size_t i = 0; file && i < TIRX_COUNT(known); i++)
-        if (find_in(known[i], file))
-            return cli_source_retain(find_in(known[i], file));
-    struct stat status;
-    if (!file || strcmp(file, "-") == 0 || stat(file, &status) != 0 || !S_ISREG(status.st_mode) ||
-        !may_quote(known[0], file) || !may_quote(known[1], file))
-        return NULL;
-    tirx_ctx ignored = {0};
-    cli_source *loaded = cli_source_load(&ignored, file);
-    tirx_ctx_clear(&ignored);
-    return loaded;
-}
-
 /* `marks` are all in one file. The heading names the one that was mentioned first. */
 static void put_file(page *p, const mark *marks, size_t count)
 {
@@ -205,11 +165,6 @@ static int in_reading_order(const void *left, const void *right)
     return order ? order : compare((int64_t)a->rank, (int64_t)b->rank);
 }
 
-static bool same_file(const char *a, const char *b)
-{
-    return a && b ? strcmp(a, b) == 0 : a == b;
-}
-
 int cli_put_snippets(cli_printer *printer, cli_source *source, const tirx_finding *finding)
 {
     return cli_put_snippets_of(printer, source, NULL, finding);
@@ -224,7 +179,7 @@ int cli_put_snippets_of(cli_printer *printer, cli_source *source, cli_source *ot
         marks[i] = (mark){.label = i ? finding->related.items[i - 1] : finding->primary,
                           .style = i ? CLI_BLUE : cli_severity_style(finding->severity),
                           .rank = i};
-        while (!same_file(marks[marks[i].file_rank].label.span.file, marks[i].label.span.file))
+        while (!cli_is_same_file(marks[marks[i].file_rank].label.span.file, marks[i].label.span.file))
             marks[i].file_rank++;
         int digits = snprintf(NULL, 0, "%d", marks[i].label.span.line);
         p.gutter = digits > p.gutter ? digits : p.gutter;

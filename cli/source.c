@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 bool cli_has_suffix(const char *path, const char *suffix)
@@ -69,12 +70,63 @@ void cli_source_release(cli_source *source)
     }
 }
 
-void cli_source_attach(cli_source *source, const char *name, const char *text)
+void cli_source_attach(cli_source *source, const tirx_script *script)
 {
-    cli_source *added = tirx_alloc(1, sizeof *added);
-    *added = (cli_source){
-        .name = tirx_strdup(name), .decoded = tirx_strdup(text), .references = 1, .attached = source->attached};
-    source->attached = added;
+    TIRX_EACH (i, script->entries) {
+        const tirx_script_entry *entry = &script->entries.items[i];
+        if (!entry->printed)
+            continue;
+        cli_source *added = tirx_alloc(1, sizeof *added);
+        *added = (cli_source){.name = tirx_strdup(entry->printed_name),
+                              .decoded = tirx_strdup(entry->printed),
+                              .references = 1,
+                              .attached = source->attached};
+        source->attached = added;
+    }
+}
+
+/* The JSON form may name any file, so only scripts are quoted for it. */
+static bool may_quote(const cli_source *known, const char *file)
+{
+    if (!known || !known->is_json)
+        return true;
+    char *target = realpath(file, NULL);
+    bool is_script = target && cli_has_suffix(target, ".py");
+    free(target);
+    return is_script;
+}
+
+static cli_source *find_in(cli_source *known, const char *file)
+{
+    /* In the JSON form, `<stdin>` may as well be the script that it was made from. */
+    if (known && strcmp(known->name, file) == 0 && !(known->is_json && strcmp(known->path, "-") == 0))
+        return known;
+    for (cli_source *text = known ? known->attached : NULL; text; text = text->attached)
+        if (strcmp(text->name, file) == 0)
+            return text;
+    return NULL;
+}
+
+/* A location may name something that is no file, such as an option. */
+cli_source *cli_find_source(cli_source *source, cli_source *other, const char *file)
+{
+    cli_source *known[] = {source, other};
+    for (size_t i = 0; file && i < TIRX_COUNT(known); i++)
+        if (find_in(known[i], file))
+            return cli_source_retain(find_in(known[i], file));
+    struct stat status;
+    if (!file || strcmp(file, "-") == 0 || stat(file, &status) != 0 || !S_ISREG(status.st_mode) ||
+        !may_quote(known[0], file) || !may_quote(known[1], file))
+        return NULL;
+    tirx_ctx ignored = {0};
+    cli_source *loaded = cli_source_load(&ignored, file);
+    tirx_ctx_clear(&ignored);
+    return loaded;
+}
+
+bool cli_is_same_file(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
 const char *cli_source_line(cli_source *source, int line)

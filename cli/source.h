@@ -2,7 +2,7 @@
 #ifndef CLI_SOURCE_H
 #define CLI_SOURCE_H
 
-#include "tirx/diag.h"
+#include "tirx/script.h"
 
 typedef struct cli_source {
     char *path; /* As a command line spells it. */
@@ -23,7 +23,12 @@ TIRX_OWNED cli_source *cli_source_load(tirx_ctx *ctx, const char *path);
 TIRX_OWNED cli_source *cli_source_retain(cli_source *source);
 void cli_source_release(cli_source *source);
 
-void cli_source_attach(cli_source *source, const char *name, const char *text);
+/* Attaches the printed scripts that the locations of imported entries name. */
+void cli_source_attach(cli_source *source, const tirx_script *script);
+/* The source of `file`, if it may be quoted: either of the two, which may be NULL, or else read anew. */
+TIRX_OWNED cli_source *cli_find_source(cli_source *source, cli_source *other, const char *file);
+/* Of the files of two locations, either of which may be NULL. */
+bool cli_is_same_file(const char *a, const char *b);
 
 /* The decoded text from the start of `line`, which ends at a newline or NUL. NULL if there is no such line. */
 const char *cli_source_line(cli_source *source, int line);

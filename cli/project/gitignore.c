@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum { MAX_BYTES = 1 << 20 };
 
@@ -16,14 +15,6 @@ struct cli_gitignore {
     const char *folder;
     cli_patterns patterns;
 };
-
-static bool has(const char *folder, const char *name)
-{
-    char *path = cli_join_path(folder, name);
-    bool found = access(path, F_OK) == 0;
-    free(path);
-    return found;
-}
 
 /* As in Git, a file that is a link is passed over. So is one that cannot be read, since that only checks more. */
 static void add_file(tirx_arena *arena, const char *folder, const char *name, cli_patterns *patterns)
@@ -62,7 +53,7 @@ static void add_excludes(tirx_arena *arena, const char *root, cli_patterns *patt
 const cli_gitignore *cli_gitignore_enter(tirx_arena *arena, const cli_gitignore *outer, const char *folder)
 {
     cli_gitignore rules = {.outer = outer};
-    if (has(folder, ".git")) {
+    if (cli_folder_has(folder, ".git")) {
         rules.outer = NULL;
         add_excludes(arena, folder, &rules.patterns);
     }
@@ -84,7 +75,7 @@ bool cli_is_gitignored(const cli_gitignore *rules, const char *path, bool is_fol
 static TIRX_OWNED char *find_root(const char *folder)
 {
     char *root = tirx_strdup(folder);
-    while (!has(root, ".git")) {
+    while (!cli_folder_has(root, ".git")) {
         char *above = strcmp(root, "/") == 0 ? NULL : cli_folder_of(root);
         free(root);
         if (!above)

@@ -22,6 +22,14 @@ bool cli_exists(const char *path)
     return access(path, F_OK) == 0;
 }
 
+bool cli_folder_has(const char *folder, const char *name)
+{
+    char *path = cli_join_path(folder, name);
+    bool found = cli_exists(path);
+    free(path);
+    return found;
+}
+
 char *cli_folder_of(const char *path)
 {
     const char *slash = strrchr(path, '/');

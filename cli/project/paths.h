@@ -6,6 +6,7 @@
 
 TIRX_OWNED char *cli_join_path(const char *folder, const char *name);
 bool cli_exists(const char *path);
+bool cli_folder_has(const char *folder, const char *name);
 /* "." for a bare name. The folder of "/" is itself. */
 TIRX_OWNED char *cli_folder_of(const char *path);
 /* With the links among its folders resolved, as far as those exist. */

@@ -41,12 +41,7 @@ void cli_note_settings(cli_project *project, const cli_settings *settings, const
             if (is_taken[k] && strcmp(options->assumptions.items[k], settings->assumptions.items[i]->text.data) == 0)
                 tirx_map_put(&project->used_settings, settings->assumptions.items[i], settings);
     free(is_taken);
-    tirx_pool inputs = {0};
-    if (settings->sizes.count)
-        tirx_scalar_inputs(tirx_as_function(entry->function), &inputs);
     TIRX_EACH (i, settings->sizes)
-        TIRX_EACH (k, inputs)
-            if (strcmp(tirx_as_var(inputs.items[k])->name, settings->sizes.items[i]->key.data) == 0)
-                tirx_map_put(&project->used_settings, settings->sizes.items[i], settings);
-    free((void *)inputs.items);
+        if (cli_has_scalar_input(entry->function, settings->sizes.items[i]->key.data))
+            tirx_map_put(&project->used_settings, settings->sizes.items[i], settings);
 }

@@ -118,17 +118,12 @@ static void put_line(const listing *l, int number, const char *line)
     }
 }
 
-static bool same_file(const char *a, const char *b)
-{
-    return a && b ? strcmp(a, b) == 0 : a == b;
-}
-
 static listing start(tirx_text *out, const cli_result *result, const char *file, const cli_html_note *notes,
                      size_t count)
 {
     listing l = {out, cli_find_source(result->source, result->before ? result->before->source : NULL, file), {0}};
     for (size_t i = 0; i < count; i++)
-        if (same_file(notes[i].label.span.file, file))
+        if (cli_is_same_file(notes[i].label.span.file, file))
             TIRX_PUSH(l.notes, &notes[i]);
     return l;
 }
@@ -186,7 +181,7 @@ void cli_html_excerpts(tirx_text *out, const cli_result *result, const cli_html_
 {
     for (size_t i = 0; i < count; i++) {
         size_t first = 0;
-        while (!same_file(notes[first].label.span.file, notes[i].label.span.file))
+        while (!cli_is_same_file(notes[first].label.span.file, notes[i].label.span.file))
             first++;
         if (first < i || (!notes[i].label.span.file && !notes[i].label.message))
             continue;
