@@ -1,6 +1,7 @@
 #include "generate.h"
 
 #include "../../sym/analyzer/rules.h"
+#include "../faults/dice.h"
 #include "tirx/print.h"
 
 #include <math.h>
@@ -19,30 +20,22 @@ uint64_t seed_count(uint64_t usual)
     return usual * (scale ? strtoull(scale, NULL, 10) : 1);
 }
 
-static uint64_t next(generator *g)
-{
-    uint64_t bits = g->state += 0x9E3779B97F4A7C15U;
-    bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9U;
-    bits = (bits ^ bits >> 27) * 0x94D049BB133111EBU;
-    return bits ^ bits >> 31;
-}
-
 unsigned below(generator *g, unsigned limit)
 {
-    return (unsigned)(next(g) % limit);
+    return (unsigned)(dice_bits(&g->state) % limit);
 }
 
 /* Often at an end, near zero, or near a whole fraction of an end, where products begin to overflow. */
 static tirx_wide integer_between(generator *g, tirx_wide low, tirx_wide high)
 {
     static const int fractions[] = {1, 1, 1, 2, 2, 3, 4, 8};
-    tirx_wide nudge = (int)below(g, 5) - 2, choice = low + next(g) % (high - low + 1);
+    tirx_wide nudge = (int)below(g, 5) - 2, choice = low + dice_bits(&g->state) % (high - low + 1);
     unsigned way = below(g, 8);
     if (way < 3)
         choice = (below(g, 2) ? low : high) / PICK(g, fractions) + nudge;
     else if (way < 7)
         choice = way < 5 ? nudge : (int)below(g, 41) - 20;
-    return choice < low || choice > high ? (below(g, 2)    ? low + next(g) % (high - low + 1)
+    return choice < low || choice > high ? (below(g, 2)    ? low + dice_bits(&g->state) % (high - low + 1)
                                             : choice < low ? low
                                                            : high)
                                          : choice;
@@ -285,7 +278,7 @@ generator *open_generator(uint64_t seed, bool only_int32)
                                         "float32", "float64", "float16", "bfloat16"};
     generator *g = tirx_alloc(1, sizeof *g);
     g->seed = g->state = seed;
-    g->state = next(g);
+    g->state = dice_bits(&g->state);
     g->builder.ctx = &g->ctx;
     g->analyzer = sym_analyzer_new(&g->builder);
     for (size_t i = 0; i < TIRX_COUNT(g->types); i++)

@@ -1,4 +1,5 @@
 /* Structural equality, hashing, and maps keyed by nodes. */
+#include "../faults/dice.h"
 #include "programs.h"
 
 #include <math.h>
@@ -138,11 +139,10 @@ static void a_map_agrees_with_an_array(void **state)
     tirx_node_map set = {.keying = TIRX_BY_STRUCTURE};
     uint64_t seed = 1;
     for (int step = 0; step < 5000; step++) {
-        seed = seed * 6364136223846793005U + 1442695040888963407U;
-        size_t key = (seed >> 33) % KEYS;
+        size_t key = dice_below(&seed, KEYS);
         const tirx_node *node = tirx_make_index(*state, key);
         assert_int_equal(tirx_node_map_find(&set, node) != NULL, is_present[key]);
-        bool adds = seed >> 63;
+        bool adds = dice_below(&seed, 2);
         assert_int_equal(adds ? !tirx_node_map_put(&set, node, NULL) : tirx_node_map_remove(&set, node),
                          is_present[key]);
         is_present[key] = adds;

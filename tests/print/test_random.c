@@ -1,5 +1,6 @@
 /* Random IR reads back equal. Nodes are drawn by reflection and kept if their constructor takes them, so a new kind or
  * operator is covered as soon as it is registered. */
+#include "../faults/dice.h"
 #include "demo.h"
 #include "round_trip.h"
 #include "tirx/traverse.h"
@@ -16,8 +17,7 @@ typedef struct {
 
 static size_t below(generator *g, size_t limit)
 {
-    g->state = g->state * 6364136223846793005U + 1442695040888963407U;
-    return (size_t)((g->state >> 32) * limit >> 32);
+    return dice_below(&g->state, limit);
 }
 
 #define PICK(g, array) (array)[below(g, TIRX_COUNT(array))]
@@ -156,12 +156,16 @@ static const tirx_node *draw_kind(generator *g, uint32_t kind)
 
 static const tirx_node *draw_use_of(generator *g, const tirx_op_info *op)
 {
-    static const tirx_class classes[] = {TIRX_PRIM_EXPR,  TIRX_PRIM_EXPR,    TIRX_INT_EXPR,    TIRX_INT_EXPR,
-                                         TIRX_STRING_IMM, TIRX_POINTER_EXPR, TIRX_TENSOR_LOAD, TIRX_TENSOR_VAR};
+    static const tirx_class classes[] = {TIRX_PRIM_EXPR,   TIRX_PRIM_EXPR,  TIRX_INT_EXPR,
+                                         TIRX_INT_EXPR,    TIRX_STRING_IMM, TIRX_POINTER_EXPR,
+                                         TIRX_TENSOR_LOAD, TIRX_TENSOR_VAR, TIRX_INT_IMM};
     const tirx_node *args[MOST_ITEMS + 2], *vars[] = {new_variable(g, NULL), new_variable(g, NULL)};
     size_t count = (size_t)op->min_args + below(g, op->max_args == op->min_args ? 1 : 3);
-    for (size_t i = 0; i < count; i++)
-        args[i] = any_node(g, PICK(g, classes), NULL);
+    tirx_class which = TIRX_ANY_NODE;
+    for (size_t i = 0; i < count; i++) {
+        which = i && below(g, 2) ? which : PICK(g, classes); /* Operands come in runs of one class. */
+        args[i] = any_node(g, which, NULL);
+    }
     if (op->role != TIRX_ROLE_REGION)
         return tirx_call_op(g->b, op, (tirx_nodes){args, count}, below(g, 3) ? NULL : any_node(g, TIRX_ANY_TYPE, NULL));
     return TIRX_MAKE(g->b, REGION, region, .op = TIRX_MAKE(g->b, OP, op, .base.type = vars[0]->type, .info = op),
@@ -176,6 +180,7 @@ static const char rarities[] =
     "    S = T.alloc_shared((), 'float32')\n"
     "    T.masked_store(A, T.masked_load(A, 0, True), 1, n > 1)\n"
     "    S[()] = T.cuda.cta_sum(S[()], 1, A.data) + T.cuda.warp_max(T.cuda.thread_idx('x'))\n"
+    "    S[()] = T.cuda.block_idx('y') + T.cuda.block_dim('z') + T.cuda.grid_dim('x')\n"
     "    T.gpu_storage_sync('shared')\n"
     "    T.func_attr({'target': T.target({'kind': 'cuda', 'arch': 'sm_90'}, 'llvm')})\n"
     "    r: T.let = A[n : n + 2]\n"

@@ -1,4 +1,5 @@
 /* The JSON form: exact values, round trips of the corpus, and damaged documents. It runs in the root. */
+#include "../faults/dice.h"
 #include "../libtirx/fixture.h"
 #include "tirx/json.h"
 #include "tirx/print.h"
@@ -168,12 +169,6 @@ static void a_root_gives_entries_and_shared_statements_are_bounded(void **state)
     }
 }
 
-static size_t pick(uint64_t *seed, size_t count)
-{
-    *seed = *seed * 6364136223846793005U + 1442695040888963407U;
-    return (size_t)(*seed >> 33) % count;
-}
-
 static bool starts_number(const char *at)
 {
     return isdigit((unsigned char)*at) && strchr(":,[", at[-1]);
@@ -187,8 +182,8 @@ static bool starts_string(const char *at)
 /* Mostly a number or a name is changed, which leaves the syntax sound and so reaches the checks. */
 static char *mutate(const char *text, uint64_t *seed)
 {
-    size_t size = strlen(text), how = pick(seed, 8), span = 0;
-    const char *at = text + 2 + pick(seed, size - 2);
+    size_t size = strlen(text), how = dice_below(seed, 8), span = 0;
+    const char *at = text + 2 + dice_below(seed, size - 2);
     tirx_text out = {0};
     while (*at && how < 7 && !(how < 4 ? starts_number(at) : starts_string(at)))
         at++;
@@ -196,19 +191,20 @@ static char *mutate(const char *text, uint64_t *seed)
     if (how < 4) {
         size_t old = strtoul(at, NULL, 10);
         span = strspn(at, "0123456789");
-        tirx_text_printf(&out, "%zu", how < 2 ? pick(seed, old + 2) : old - pick(seed, old < 8 ? old + 1 : 8));
+        tirx_text_printf(&out, "%zu",
+                         how < 2 ? dice_below(seed, old + 2) : old - dice_below(seed, old < 8 ? old + 1 : 8));
     } else if (how < 7) {
         static const char *const dtypes[] = {"void", "bool", "int4", "uint64", "float16x4", "int32x256", "bfloat16"};
         span = strcspn(at, "\"");
         if (at - text > 8 && strncmp(at - 8, "dtype", 5) == 0)
-            tirx_text_printf(&out, "%s", dtypes[pick(seed, TIRX_COUNT(dtypes))]);
+            tirx_text_printf(&out, "%s", dtypes[dice_below(seed, TIRX_COUNT(dtypes))]);
         else if (at - text > 7 && strncmp(at - 7, "info", 4) == 0)
-            tirx_text_printf(&out, "%s", tirx_op_at(pick(seed, TIRX_OP_COUNT - 1))->name);
+            tirx_text_printf(&out, "%s", tirx_op_at(dice_below(seed, TIRX_OP_COUNT - 1))->name);
         else
-            tirx_text_printf(&out, "%s", tirx_class_name(1 + pick(seed, TIRX_BUILTIN_KINDS)).text);
+            tirx_text_printf(&out, "%s", tirx_class_name(1 + dice_below(seed, TIRX_BUILTIN_KINDS)).text);
     } else {
-        span = pick(seed, 16) ? strnlen(at, pick(seed, 12)) : strlen(at);
-        tirx_text_append(&out, &"{}[]\",:-e\\n\xff"[pick(seed, 12)], pick(seed, 2));
+        span = dice_below(seed, 16) ? strnlen(at, dice_below(seed, 12)) : strlen(at);
+        tirx_text_append(&out, &"{}[]\",:-e\\n\xff"[dice_below(seed, 12)], dice_below(seed, 2));
     }
     tirx_text_printf(&out, "%s", at + span);
     return out.data;

@@ -3,6 +3,7 @@
 #ifndef TESTS_TENSOR_SUPPORT_H
 #define TESTS_TENSOR_SUPPORT_H
 
+#include "../faults/dice.h"
 #include "../libtirx/fixture.h"
 
 #include <inttypes.h>
@@ -23,8 +24,7 @@ enum { MAX_VALUES = 16 };
 /* From `low` to `high`, both included. */
 static inline int pick(uint64_t *seed, int low, int high)
 {
-    *seed = *seed * 6364136223846793005U + 1442695040888963407U;
-    return low + (int)((*seed >> 33) % (uint64_t)(high - low + 1));
+    return low + (int)dice_below(seed, (size_t)(high - low) + 1);
 }
 
 static inline void shuffle(uint64_t *seed, size_t *order, size_t count)
