@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { SCHEDULES = 8 };
 
@@ -94,6 +95,8 @@ interp_summary interp_summary_of(const interp_trial *trial)
                               .has_error = has_error,
                               .has_overflowed = m->has_overflowed,
                               .exceeds_grid = m->end == TIRX_RUN_REJECTED && m->kernel.exceeds_grid};
+    memcpy(summary.grid, m->kernel.values + LAUNCH_GRID, sizeof summary.grid);
+    memcpy(summary.cluster, m->kernel.values + LAUNCH_CLUSTER, sizeof summary.cluster);
     interp_conclude_observing(m, &summary);
     return summary;
 }

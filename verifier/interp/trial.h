@@ -32,17 +32,18 @@ typedef struct {
 
 typedef struct {
     tirx_run_end end;
-    int64_t steps, atomic_sums; /* The second counts atomic additions of floats. */
-    int64_t most_allocated;     /* The elements of the largest tensor of dynamic shape that it allocated. */
-    bool is_clean;              /* It reached its end with no error. */
-    bool has_error;             /* Of some rule. */
-    bool has_overflowed;        /* Some signed arithmetic did, perhaps in pure data. */
-    bool exceeds_grid;          /* It was rejected by the driver's limits, which proofs assume to be met. */
-    bool is_open;               /* Its results may depend on the order of atomics, or on the bits of a NaN. */
-    bool has_open_sums;         /* Short of that, the order of atomic float sums may change their last digits. */
-    bool is_endless;            /* It was stopped in a loop whose state repeats, which is also an error. */
-    bool has_rounded;           /* Its floats are not those of real arithmetic, */
-    bool may_be_far_off;        /* and need not even be near them. */
+    int64_t steps, atomic_sums;  /* The second counts atomic additions of floats. */
+    int64_t most_allocated;      /* The elements of the largest tensor of dynamic shape that it allocated. */
+    int64_t grid[3], cluster[3]; /* Of the last launch that it got to, in blocks. Zeros if there was none. */
+    bool is_clean;               /* It reached its end with no error. */
+    bool has_error;              /* Of some rule. */
+    bool has_overflowed;         /* Some signed arithmetic did, perhaps in pure data. */
+    bool exceeds_grid;           /* It was rejected by the driver's limits, which proofs assume to be met. */
+    bool is_open;                /* Its results may depend on the order of atomics, or on the bits of a NaN. */
+    bool has_open_sums;          /* Short of that, the order of atomic float sums may change their last digits. */
+    bool is_endless;             /* It was stopped in a loop whose state repeats, which is also an error. */
+    bool has_rounded;            /* Its floats are not those of real arithmetic, */
+    bool may_be_far_off;         /* and need not even be near them. */
 } interp_summary;
 
 typedef struct interp_trial interp_trial;

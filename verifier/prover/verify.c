@@ -275,8 +275,8 @@ static bool find_noncoherent_load(const tirx_node *node, void *found)
 }
 
 /* Most bugs show with little effort, and most proofs need little, so hard questions wait for a second attempt. */
-static tirx_status verify(tirx_ctx *ctx, const tirx_node *function, const tirx_node *module,
-                          const tirx_verify_options *options, bool wants_all, tirx_report *report)
+tirx_status pv_verify(tirx_ctx *ctx, const tirx_node *function, const tirx_node *module,
+                      const tirx_verify_options *options, bool wants_all, uint64_t *work, tirx_report *report)
 {
     tirx_builder builder = {.ctx = ctx};
     bool has_noncoherent_load = false;
@@ -296,6 +296,7 @@ static tirx_status verify(tirx_ctx *ctx, const tirx_node *function, const tirx_n
             effort = SYM_THOROUGH;
         status = check_inputs_exist(ctx, &model);
         end = status == TIRX_OK ? attempt(&model, options, effort, report) : IS_SETTLED;
+        *work += sym_work(model.ctx);
         sym_ctx_free(model.ctx);
     }
     if (wants_all && status == TIRX_OK && report->verdict != TIRX_PROVED && !has_stopped(report))
@@ -310,11 +311,11 @@ static tirx_status verify(tirx_ctx *ctx, const tirx_node *function, const tirx_n
 tirx_status tirx_verify(tirx_ctx *ctx, const tirx_node *function, const tirx_node *module,
                         const tirx_verify_options *options, tirx_report *report)
 {
-    return verify(ctx, function, module, options, false, report);
+    return pv_verify(ctx, function, module, options, false, &(uint64_t){0}, report);
 }
 
 tirx_status tirx_verify_all(tirx_ctx *ctx, const tirx_node *function, const tirx_node *module,
                             const tirx_verify_options *options, tirx_report *report)
 {
-    return verify(ctx, function, module, options, true, report);
+    return pv_verify(ctx, function, module, options, true, &(uint64_t){0}, report);
 }

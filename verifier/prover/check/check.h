@@ -164,6 +164,8 @@ bool pv_computes_the_same(pv_checker *checker, sym_ref race, const pv_access *a,
 
 /* input.c, witness.c and advice.c */
 
+/* The scalars, null parameters and up to `max_cells` elements that `model` gives. Free it with tirx_input_free. */
+tirx_input pv_whole_input_of(const pv_model *events, const sym_model *model, size_t max_cells);
 /* With `all_loops` it leaves out every iteration that it can. Free it with tirx_input_free. */
 tirx_input pv_input_of(const pv_model *events, const pv_suspect *suspect, const sym_model *model, bool all_loops);
 /* Fills the rest of each tensor with the first of its cells that is not zero. */
@@ -181,5 +183,9 @@ const sym_model *pv_replay(pv_checker *checker, pv_suspect *suspect, pv_replay_b
 bool pv_concerns(const tirx_finding *finding, const pv_suspect *suspect);
 void pv_advise(pv_checker *checker, const tirx_verify_options *options, const pv_suspect *suspect,
                const sym_model *witness, tirx_finding *finding, tirx_arena *arena);
+
+/* verify.c: tirx_verify, or tirx_verify_all. It adds to `work` what it spent, in the units of sym_work. */
+tirx_status pv_verify(tirx_ctx *ctx, const tirx_node *function, const tirx_node *module,
+                      const tirx_verify_options *options, bool wants_all, uint64_t *work, tirx_report *report);
 
 #endif

@@ -55,10 +55,10 @@ static sym_int offset_of(const sym_model *model, sym_ref application, const pv_r
     return element * root->element_bytes;
 }
 
-static void add_cells(const sym_model *model, tirx_input *input)
+static void add_cells(const sym_model *model, size_t max_cells, tirx_input *input)
 {
     sym_list applications = sym_model_applications(model);
-    for (size_t i = 0; i < applications.count && input->cells.count < MAX_CELLS; i++) {
+    for (size_t i = 0; i < applications.count && input->cells.count < max_cells; i++) {
         const pv_contents *contents = pv_contents_of(applications.items[i]);
         if (!contents || !contents->root->is_param)
             continue;
@@ -102,7 +102,7 @@ static void add_focus(sym_ctx *ctx, const sym_model *model, const pv_place *plac
     }
 }
 
-tirx_input pv_input_of(const pv_model *events, const pv_suspect *suspect, const sym_model *model, bool all_loops)
+tirx_input pv_whole_input_of(const pv_model *events, const sym_model *model, size_t max_cells)
 {
     tirx_input input = {0};
     TIRX_EACH (i, events->inputs) {
@@ -114,7 +114,13 @@ tirx_input pv_input_of(const pv_model *events, const pv_suspect *suspect, const 
     TIRX_EACH (i, events->roots)
         if (sym_evaluate(model, events->roots.items[i]->is_null))
             TIRX_PUSH(input.null_params, events->roots.items[i]->var);
-    add_cells(model, &input);
+    add_cells(model, max_cells, &input);
+    return input;
+}
+
+tirx_input pv_input_of(const pv_model *events, const pv_suspect *suspect, const sym_model *model, bool all_loops)
+{
+    tirx_input input = pv_whole_input_of(events, model, MAX_CELLS);
     add_focus(events->ctx, model, suspect->place, NULL, all_loops, &input);
     if (suspect->other)
         add_focus(events->ctx, model, suspect->other, suspect->other_at, all_loops, &input);
