@@ -48,10 +48,16 @@ static void print_element(tirx_text *text, const thread *t, const view *tensor, 
     tirx_text_printf(text, "]");
 }
 
-static void print_pointee(tirx_text *text, const thread *t, place where)
+const char *interp_abroad_text(machine *m, const thread *t, const block *home)
+{
+    return home && home != t->block ? tirx_arena_printf(&m->arena, " of %s", interp_block_text(m, home)) : "";
+}
+
+static void print_pointee(machine *m, tirx_text *text, const thread *t, place where)
 {
     const storage *owner = where.root->storage;
     print_element(text, t, owner->view, where.offset, owner->kind == STORAGE_DYNAMIC_SHARED);
+    tirx_text_printf(text, "%s", interp_abroad_text(m, t, where.root->home));
 }
 
 const char *interp_place_text(machine *m, const thread *t, place where)
@@ -59,7 +65,7 @@ const char *interp_place_text(machine *m, const thread *t, place where)
     if (!where.root)
         return "a null pointer";
     tirx_text text = {0};
-    print_pointee(&text, t, where);
+    print_pointee(m, &text, t, where);
     return tirx_text_finish(&text, &m->arena);
 }
 
@@ -68,10 +74,13 @@ const char *interp_mbarrier_text(machine *m, const thread *t, const view *words,
     for (; words && where.root; words = words->outer_words) {
         value start = t->regs[words->pointer];
         int64_t offset = where.offset - (int64_t)start.bits;
-        if (words->is_pointee || start.root != where.root->id || offset < 0 || offset >= interp_span_of(t->regs, words))
+        const root *held = start.root < m->roots.count ? m->roots.items[start.root] : NULL;
+        if (words->is_pointee || !held || held->storage != where.root->storage || offset < 0 ||
+            offset >= interp_span_of(t->regs, words))
             continue;
         tirx_text text = {0};
         print_element(&text, t, words, offset, false);
+        tirx_text_printf(&text, "%s", interp_abroad_text(m, t, where.root->home));
         return tirx_text_finish(&text, &m->arena);
     }
     return interp_place_text(m, t, where);
@@ -91,11 +100,11 @@ const char *interp_access_text(machine *m, const thread *t, int lane, place wher
         /* The same indices of one view can be different bytes in each thread, and two views can be the same bytes. */
         if (where.root && tensor != where.root->storage->view) {
             tirx_text_printf(&text, " (");
-            print_pointee(&text, t, where);
+            print_pointee(m, &text, t, where);
             tirx_text_printf(&text, ")");
         }
     } else if (where.root) {
-        print_pointee(&text, t, where);
+        print_pointee(m, &text, t, where);
     } else {
         tirx_text_printf(&text, "through a null pointer");
     }
@@ -121,6 +130,10 @@ const char *interp_overrun_text(machine *m, const char *subject, const char *ver
         subject = tirx_arena_printf(&m->arena, "`%s`", where.root->storage->view->name);
     if (where.root->is_null)
         return tirx_arena_printf(&m->arena, "%s is %s although it is null", subject, verb);
+    if (where.root->is_absent)
+        return tirx_arena_printf(&m->arena, "%s is %s in the block of rank %u%s, but the cluster has only %u", subject,
+                                 verb, where.root->rank, where.root->rank == MAX_RANK ? " or more" : "",
+                                 m->kernel.cluster_blocks);
     if (where.offset < 0 || where.root->size == UNBOUNDED)
         return tirx_arena_printf(&m->arena, "%s is %s at byte %" PRId64 ", outside its storage", subject, verb,
                                  where.offset);

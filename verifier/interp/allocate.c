@@ -80,7 +80,8 @@ static root *root_for(machine *m, uint32_t *roots, const storage *source)
     if (!roots[source->index]) {
         root *made = interp_hold(m, sizeof(root));
         *made = (root){.storage = source, .id = (uint32_t)m->roots.count, .generation = 1};
-        made->start = source->alignment * (1 + (m->setting ? (int64_t)m->setting->variant * ADDRESS_STRIDE : 0));
+        bool moves = m->setting && !(m->program->has_matrices && interp_is_shared(source));
+        made->start = source->alignment * (1 + (moves ? (int64_t)m->setting->variant * ADDRESS_STRIDE : 0));
         TIRX_PUSH(m->roots, made);
         roots[source->index] = made->id;
     }
@@ -126,6 +127,25 @@ static void note_elements(machine *m, const value *regs, const view *tensor)
     m->most_allocated = elements > m->most_allocated ? elements : m->most_allocated;
 }
 
+static void begin_life(root *made, block *home, uint64_t birth)
+{
+    made->birth = birth;
+    made->home = home;
+    made->rank = home ? home->rank : 0;
+    made->missed_store = false;
+    interp_forget(made, TAINT_UNWRITTEN);
+}
+
+root *interp_root_in(machine *m, block *home, const root *model)
+{
+    root *made = root_for(m, home->roots, model->storage);
+    if (made->birth != home->start) {
+        made->size = model->size;
+        begin_life(made, home, home->start);
+    }
+    return made;
+}
+
 void interp_allocate(machine *m, thread *t, const instruction *at)
 {
     const storage *source = at->storage->same_as ? at->storage->same_as : at->storage;
@@ -148,9 +168,7 @@ void interp_allocate(machine *m, thread *t, const instruction *at)
     made->size = interp_span_of(t->regs, source->view);
     if (!source->has_fixed_size)
         note_elements(m, t->regs, source->view);
-    made->birth = is_shared ? t->block->start : m->time + 1;
-    made->missed_store = false;
-    interp_forget(made, TAINT_UNWRITTEN);
+    begin_life(made, is_shared ? t->block : NULL, is_shared ? t->block->start : m->time + 1);
     if (source->kind != STORAGE_DYNAMIC_SHARED)
         return;
     if (m->kernel.at->launch->given[LAUNCH_DYNAMIC_BYTES])

@@ -3,6 +3,7 @@
 #include "tirx/private/query.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* How many times a function is expanded within itself. A run that goes deeper is unsupported. */
 enum { MAX_RECURSION = 8 };
@@ -246,6 +247,8 @@ static void mark_written(compiler *c)
 void interp_compile(program *out, const tirx_function *function, const tirx_node *module, const tirx_input *input)
 {
     *out = (program){.function = function};
+    const tirx_string_imm *arch = tirx_as_string_imm(tirx_find_attr(function->attrs, "tirx.cuda_arch"));
+    out->is_for_sm107 = arch && strncmp(arch->value, "sm_107", strlen("sm_107")) == 0;
     frame entry = {.function = function};
     compiler c = {.program = out, .module = module, .input = input, .frame = &entry};
     interp_find_memory_tensors(&entry);

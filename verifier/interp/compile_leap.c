@@ -187,7 +187,11 @@ static bool is_block_barrier(const compiler *c, const instruction *named)
 /* The level of a barrier that can stand for this instruction, -1 if it needs none, or LEVEL_COUNT if none can. */
 static int stand_in_for(const compiler *c, const instruction *at)
 {
+    if (interp_is_joint(at))
+        return LEVEL_COUNT;
     switch (at->opcode) {
+    case DO_CLUSTER:
+    case DO_CORE:
     case DO_FENCE:
     case DO_MBARRIER:
     case DO_COPY:

@@ -249,8 +249,9 @@ static void compile_alignment(compiler *c, const tirx_call *call)
 }
 
 /* The operators that instructions are restated in. False for any other. */
-static bool compile_primitive(compiler *c, const tirx_call *call, tirx_op_id id, operand out)
+static bool compile_primitive(compiler *c, const tirx_call *call, tirx_op_id id, operand *result)
 {
+    operand out = *result;
     switch (id) {
     case TIRX_OP_FLOAT_FUNCTION:
         compile_float_function(c, call, out);
@@ -274,8 +275,27 @@ static bool compile_primitive(compiler *c, const tirx_call *call, tirx_op_id id,
     case TIRX_OP_NAMED_BARRIER:
         interp_compile_thread_op(c, call, out);
         return true;
+    case TIRX_OP_AWAIT_LAUNCHES: /* Each launch runs to its end before the next starts. */
+        return true;
+    case TIRX_OP_MAP_SHARED:
+    case TIRX_OP_CLUSTER_ARRIVE:
+    case TIRX_OP_CLUSTER_WAIT:
+        interp_compile_cluster_op(c, call, result);
+        return true;
+    case TIRX_OP_THREAD_FENCE:
+    case TIRX_OP_MBARRIER_DELIVER:
+    case TIRX_OP_STORE_ASYNC:
+    case TIRX_OP_CANCEL_CLUSTER:
+    case TIRX_OP_TMEM_FENCE:
+    case TIRX_OP_TMEM_COMMIT:
+        interp_compile_pipeline_op(c, call, out);
+        return true;
     default:
-        if (id != TIRX_OP_THREAD_FENCE && (id < TIRX_OP_MBARRIER_INIT || id > TIRX_OP_ORDER_FENCE))
+        if (id >= TIRX_OP_SET_REGISTERS && id <= TIRX_OP_WARPGROUP_WAIT) {
+            interp_compile_core_op(c, call, out);
+            return true;
+        }
+        if (id < TIRX_OP_MBARRIER_INIT || id > TIRX_OP_ORDER_FENCE)
             return false;
         interp_compile_pipeline_op(c, call, out);
         return true;
@@ -288,7 +308,7 @@ void interp_compile_op(compiler *c, const tirx_call *call, operand *out)
     const tirx_op_info *op = tirx_op_of(node);
     int count = (int)call->args.count;
     bool is_modelled = op->id != TIRX_OP_OTHER && count >= op->min_args && (op->max_args < 0 || count <= op->max_args);
-    if (is_modelled && compile_primitive(c, call, op->id, *out))
+    if (is_modelled && compile_primitive(c, call, op->id, out))
         return;
     switch (is_modelled ? op->role : TIRX_ROLE_OPAQUE) {
     case TIRX_ROLE_MATH:

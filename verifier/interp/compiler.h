@@ -106,6 +106,16 @@ void interp_compile_region(compiler *c, const tirx_region *region);
 
 /* compile_pipeline.c */
 void interp_compile_pipeline_op(compiler *c, const tirx_call *call, operand out);
+void interp_compile_cluster_op(compiler *c, const tirx_call *call, operand *out);
+/* Arguments of a call. The well-formedness check has seen that a constant is one. */
+int64_t interp_constant_at(const tirx_call *call, size_t index);
+reg interp_integer_at(compiler *c, const tirx_call *call, size_t index);
+operand interp_pointer_at(compiler *c, const tirx_call *call, size_t index);
+/* False if a wait cannot leave so many groups pending, which has then been refused. */
+bool interp_allow_pending(compiler *c, const tirx_call *call, int64_t pending);
+
+/* compile_cores.c: `tcgen05`, `wgmma` and register budgets. */
+void interp_compile_core_op(compiler *c, const tirx_call *call, operand out);
 
 /* compile_tensor.c */
 void interp_find_memory_tensors(frame *function);

@@ -77,13 +77,8 @@ static bool check_bounds(const copy_run *run, place where, int64_t bytes, bool w
 static value fetch(copy_run *run, place from, int size)
 {
     value data = interp_read(run->m, from, size, interp_iteration_of(run->t, from.root->storage));
-    if (!(data.taint & TAINT_UNINITIALIZED) || data.taint & TAINT_ORIGIN)
-        return data;
-    if (from.root->missed_store)
-        return (value){.taint = TAINT_UNKNOWN};
-    if (!run->unwritten)
-        run->unwritten = interp_new_origin(run->m, TAINT_UNINITIALIZED, run->t->position);
-    data.taint |= run->unwritten;
+    if (data.taint)
+        data.taint = interp_trace_unwritten(run->m, run->t, data.taint, from.root->missed_store, &run->unwritten);
     return data;
 }
 
@@ -101,6 +96,20 @@ static place after(place start, int64_t bytes)
     return (place){start.root, start.offset + bytes};
 }
 
+/* What a load makes of whole elements on their way. The ISA gives neither the bits of its NaN nor the way that a tie
+ * is rounded. */
+static value convert(const copy_run *run, value data, bool is_outside)
+{
+    enum { DROPPED = 0x1FFF, HALF = 0x1000, EXPONENT = 0x7F800000 };
+    if (is_outside && run->how->fills_with_nan)
+        return (value){.taint = TAINT_ARBITRARY};
+    if (!run->how->rounds_to_tf32 || data.taint || !(data.bits & DROPPED))
+        return data;
+    if ((data.bits & DROPPED) == HALF || (data.bits & EXPONENT) == EXPONENT)
+        return (value){.taint = TAINT_ARBITRARY};
+    return (value){.bits = (data.bits + HALF) & ~(uint64_t)DROPPED};
+}
+
 /* `from` has no root for zeros. */
 static void move_piece(copy_run *run, place to, place from, int size)
 {
@@ -115,13 +124,15 @@ static void move_piece(copy_run *run, place to, place from, int size)
         interp_track_copy(run->m, run->t, run->reader, ACCESS_READ, from, size, data);
         data = fetch(run, from, size);
     }
+    bool converts = run->how->rounds_to_tf32 || (run->how->fills_with_nan && !from.root);
+    data = converts ? convert(run, data, !from.root) : data;
     interp_track_copy(run->m, run->t, run->writer, run->how->reduces ? ACCESS_ATOMIC : ACCESS_WRITE, to, size, data);
     if (run->how->reduces) {
         value old = fetch(run, to, size);
         old.bits = interp_wrap(run->how->dtype, old.bits);
         data.bits = interp_wrap(run->how->dtype, data.bits);
         put(run, to, size, interp_updated(run->how->update, run->how->dtype, old, data));
-    } else if (!data.taint) {
+    } else if (!data.taint || converts) {
         put(run, to, size, data);
     } else { /* Each byte keeps its own marks. */
         for (int byte = 0; byte < size; byte++)
@@ -142,7 +153,7 @@ static int piece_size(const copy_run *run, place to, place from, int64_t left)
 {
     if (run->how->reduces)
         return run->how->dtype.bits / 8;
-    int64_t offsets = to.offset | from.offset | WORD_BYTES;
+    int64_t offsets = to.offset | from.offset | (run->how->rounds_to_tf32 ? WORD_BYTES / 2 : WORD_BYTES);
     int size = (int)(offsets & -offsets);
     while (size > left)
         size /= 2;
@@ -247,18 +258,37 @@ static taint measure(copy_run *run)
     return interp_merge(marks, interp_taint_of_view(regs, tensor));
 }
 
+static uint32_t rank_bit(place where)
+{
+    return where.root && where.root->home ? UINT32_C(1) << where.root->rank : 0;
+}
+
+/* Only a copy for a pair reports to another block than the one that it writes, and that is the peer. */
+static bool check_recipient(const copy_run *run, const mbarrier *barrier)
+{
+    const block *target = run->to.root ? run->to.root->home : NULL;
+    if (!target || target == barrier->home || (loads_box(run) && (target->rank ^ barrier->home->rank) == 1))
+        return true;
+    interp_misuse(run->m, interp_event(run->m, run->t), "this %s writes to %s, but reports to `%s` of %s",
+                  interp_work_name(run->at), interp_block_text(run->m, target), barrier->name,
+                  interp_block_text(run->m, barrier->home));
+    run->t->state = THREAD_STUCK;
+    return false;
+}
+
 /* Decides who will know of its completion. Returns false if the thread is stuck. */
-static bool enlist(copy_run *run)
+static bool enlist(copy_run *run, value reported_to)
 {
     machine *m = run->m;
     thread *t = run->t;
     run->reader = (record){.time = m->time, .by = BY_ASYNC_COPY, .actor = t->actor, .position = t->position};
     if (run->how->has_barrier) {
-        mbarrier *barrier = interp_find_mbarrier(m, t, t->regs[run->how->barrier], run->how->words);
-        if (!barrier)
+        mbarrier *barrier = interp_find_mbarrier(m, t, reported_to, run->how->words);
+        if (!barrier || !check_recipient(run, barrier))
             return false;
+        uint32_t ranks = rank_bit(run->to) | rank_bit(run->from) | UINT32_C(1) << barrier->home->rank;
         run->reader.by = BY_DELIVERY;
-        run->reader.actor = interp_send_bytes(m, t, barrier, clamp(run->bytes, 0, UINT32_MAX));
+        run->reader.actor = interp_send_bytes(m, t, barrier, clamp(run->bytes, 0, UINT32_MAX), ranks);
     } else if (run->at->variant == TIRX_OP_COPY_ASYNC) {
         t->order->async.latest = interp_event(m, t);
     } else {
@@ -270,21 +300,65 @@ static bool enlist(copy_run *run)
     return true;
 }
 
-static place place_of(const machine *m, value pointer)
+/* The current event sends values from registers. */
+static void send_values(copy_run *run, value reported_to, const value *values, int size)
 {
-    return (place){m->roots.items[pointer.root], (int64_t)pointer.bits};
+    if (!enlist(run, reported_to) || !check_bounds(run, run->to, run->bytes, true))
+        return;
+    for (int64_t done = 0; done < run->bytes; done += size, values++) {
+        if (run->m->tracer)
+            interp_trace_copy(run->m, run->t, after(run->to, done), size, true, false);
+        interp_track_copy(run->m, run->t, run->writer, ACCESS_WRITE, after(run->to, done), size, *values);
+        put(run, after(run->to, done), size, *values);
+    }
+}
+
+static void store_async(copy_run *run)
+{
+    const value *regs = run->t->regs;
+    run->bytes = tirx_dtype_bytes(run->at->dtype);
+    if (interp_tick(run->m))
+        interp_capture(run->m, run->t, "starts to store %" PRId64 " bytes to %s", run->bytes,
+                       interp_place_text(run->m, run->t, run->to));
+    send_values(run, regs[run->how->barrier], &regs[run->at->b], run->at->dtype.bits / 8);
+}
+
+static void ask_for_work(copy_run *run)
+{
+    machine *m = run->m;
+    thread *t = run->t;
+    value answer[4];
+    run->bytes = CHUNK_BYTES;
+    if (interp_tick(m))
+        interp_capture(m, t, "asks for work, to be named in %s,", interp_place_text(m, t, run->to));
+    if (!interp_cancel_cluster(m, t, answer))
+        return;
+    for (uint32_t rank = 0; rank < m->kernel.cluster_blocks && t->state == THREAD_RUNNING; rank++) {
+        if (rank != t->block->rank && !(run->at->flags & SYNC_MULTICASTS))
+            continue;
+        block_order *target = interp_block_at(m, t, rank)->order;
+        run->to = interp_place_of(m, interp_map_shared(m, t, t->regs[run->at->a], (value){.bits = rank}));
+        send_values(run, interp_map_shared(m, t, t->regs[run->how->barrier], (value){.bits = rank}), answer, 4);
+        if (!answer[3].bits && !target->refusal && run->writer.by == BY_DELIVERY)
+            target->refusal = (int64_t)run->writer.actor + 1;
+    }
 }
 
 void interp_copy(machine *m, thread *t, const instruction *at)
 {
     copy_run run = {.m = m, .t = t, .at = at, .how = at->transfer};
-    run.to = place_of(m, t->regs[at->a]);
-    run.from = place_of(m, t->regs[at->b]);
+    run.to = interp_place_of(m, t->regs[at->a]);
+    if (at->variant == TIRX_OP_STORE_ASYNC || at->variant == TIRX_OP_CANCEL_CLUSTER) {
+        if (interp_can_follow(m, t, t->regs[at->a].taint, USE_ADDRESS))
+            (at->variant == TIRX_OP_STORE_ASYNC ? store_async : ask_for_work)(&run);
+        return;
+    }
+    run.from = interp_place_of(m, t->regs[at->b]);
     if (!interp_can_follow(m, t, measure(&run), USE_ADDRESS))
         return;
     if (interp_tick(m))
         interp_capture(m, t, "%s", copy_text(&run));
-    if (!enlist(&run))
+    if (!enlist(&run, t->regs[run.how->barrier]))
         return;
     m->steps_left -= clamp(run.bytes, 0, MAX_COPY_BYTES) / CHUNK_BYTES;
     place shared = loads_box(&run) ? run.to : run.from;

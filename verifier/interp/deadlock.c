@@ -6,19 +6,25 @@
 
 enum { MAX_REMARKS = 8, MAX_RANGES = 4 };
 
-/* One block that cannot go on. */
+/* One block that cannot go on, or a cluster if its blocks can wait for each other. */
 typedef struct {
     machine *m;
     thread *const *threads;
     uint32_t count;
     uint64_t since;
     draft *found;
-    uint64_t *keys; /* By rank. Threads with the same key get one remark, and those with 0 none. */
+    const thread *first; /* Whose wait is taken for the cause. */
+    uint64_t *keys;      /* By member. Threads of one block with the same key get one remark, and those with 0 none. */
 } standstill;
 
 static bool spins(const standstill *s, const thread *t)
 {
     return t->state != THREAD_EXITED && t->poll.time > s->since;
+}
+
+static uint32_t member_of(const standstill *s, const thread *t)
+{
+    return t->slot - s->threads[0]->slot;
 }
 
 static const instruction *site_of(const standstill *s, const thread *t)
@@ -36,8 +42,13 @@ static const mbarrier *mbarrier_of(const standstill *s, const thread *t)
 static const named_barrier *named_of(const standstill *s, const thread *t)
 {
     const instruction *at = site_of(s, t);
-    bool is_named = t->state == THREAD_BLOCKED && at->opcode == DO_BARRIER;
+    bool is_named = t->state == THREAD_BLOCKED && at->opcode == DO_BARRIER && at->variant == TIRX_OP_NAMED_BARRIER;
     return is_named ? interp_named_barrier(t->block, t->regs[at->a].bits) : NULL;
+}
+
+static bool is_stalled(const standstill *s, const thread *t)
+{
+    return t->state == THREAD_BLOCKED && interp_is_joint(interp_code(s->m, t->position));
 }
 
 static bool are_whole_warps(const standstill *s, uint64_t key)
@@ -76,13 +87,15 @@ static const char *party_text(const standstill *s, uint64_t key)
 /* Speaks for all that have the key of `t`, and takes them off the list. */
 static moment *remark(const standstill *s, const thread *t, int position, const char *action)
 {
-    uint64_t key = s->keys[t->rank];
-    const char *party = party_text(s, key);
+    standstill own = {.m = s->m, .count = s->m->kernel.block_threads, .keys = s->keys + member_of(s, t) - t->rank};
+    uint64_t key = own.keys[t->rank];
+    const char *party = party_text(&own, key);
     moment *made = interp_now(s->m, t, "%s", action);
-    made->thread = party ? party : made->thread;
+    made->thread = tirx_arena_printf(&s->m->arena, "%s%s", party ? party : made->thread,
+                                     interp_abroad_text(s->m, s->first, t->block));
     made->where.position = position;
-    for (uint32_t rank = 0; rank < s->count; rank++)
-        s->keys[rank] = s->keys[rank] == key ? 0 : s->keys[rank];
+    for (uint32_t rank = 0; rank < own.count; rank++)
+        own.keys[rank] = own.keys[rank] == key ? 0 : own.keys[rank];
     return made;
 }
 
@@ -101,6 +114,10 @@ static const char *wait_text(const standstill *s, const thread *t)
                                  barrier->generation, barrier->name);
     if (named_of(s, t))
         return tirx_arena_printf(arena, "waits at barrier %" PRIu64, t->regs[site_of(s, t)->a].bits);
+    if (interp_waits_for_cluster(s->m, t))
+        return "waits at the cluster barrier";
+    if (is_stalled(s, t))
+        return interp_stall_text(s->m, t);
     if (spins(s, t))
         return tirx_arena_printf(arena, "spins on %s", interp_place_text(s->m, t, t->poll.where));
     return t->state == THREAD_WAITING ? "waits here for the others" : "loops here";
@@ -116,8 +133,8 @@ static void remark_on_waits(const standstill *s, const thread *first)
         s->keys[rank] = t->state == THREAD_EXITED ? 0 : subject << 32 | (uint32_t)interp_position(s->m, site_of(s, t));
     }
     for (uint32_t i = 0; i <= s->count; i++) {
-        const thread *t = i ? s->threads[i - 1] : first;
-        if (!s->keys[t->rank])
+        const thread *t = i ? s->threads[(first->block->first_slot - s->threads[0]->slot + i - 1) % s->count] : first;
+        if (!s->keys[member_of(s, t)])
             continue;
         moment *made = remark(s, t, interp_position(s->m, site_of(s, t)), wait_text(s, t));
         if (i)
@@ -218,8 +235,25 @@ static void explain_named(const standstill *s, const thread *waiter, const named
         waiter->regs[site_of(s, waiter)->a].bits, needed - (int64_t)__builtin_popcount(current->warps) * WARP_SIZE,
         needed);
     for (uint32_t rank = 0; rank < s->count; rank++)
-        s->keys[rank] = current->warps >> rank / WARP_SIZE & 1 ? 0 : fate_key(s, s->threads[rank]);
+        s->keys[rank] =
+            s->threads[rank]->block != waiter->block || current->warps >> s->threads[rank]->rank / WARP_SIZE & 1
+                ? 0
+                : fate_key(s, s->threads[rank]);
     s->found->help = absent_text(s, "the count is too high, or an arrival never comes");
+}
+
+static void explain_cluster(const standstill *s, const thread *waiter)
+{
+    uint32_t pending = 0;
+    for (uint32_t member = 0; member < s->count; member++) {
+        const thread *t = s->threads[member];
+        bool is_missing = t->state != THREAD_EXITED && t->order->cluster_arrivals < waiter->order->cluster_arrivals;
+        s->keys[member] = is_missing ? fate_key(s, t) : 0;
+        pending += is_missing;
+    }
+    s->found->message = tirx_arena_printf(
+        &s->m->arena, "the cluster barrier is never complete: %u of %u threads are pending", pending, s->count);
+    s->found->help = absent_text(s, "every thread that has not exited has to arrive");
 }
 
 /* How likely it is that this wait is the cause, and not held up by another. 0 if it is no wait of its own. */
@@ -228,16 +262,20 @@ static int blame_of(const standstill *s, const thread *t)
     const mbarrier *barrier = mbarrier_of(s, t);
     if (t->state != THREAD_BLOCKED && !spins(s, t))
         return 0;
+    if (interp_waits_for_cluster(s->m, t))
+        return 1;
+    if (is_stalled(s, t))
+        return site_of(s, t)->variant == TIRX_OP_TMEM_RELEASE ? 2 : 7;
     if (!barrier)
-        return 2;
+        return 4;
     if (!barrier->pending)
-        return 5;
+        return 8;
     if (barrier->pending < barrier->count)
-        return 3;
+        return 5;
     for (uint32_t rank = 0; rank < s->count; rank++)
         if (barrier->users[rank].arrival.time)
-            return s->threads[rank]->state == THREAD_EXITED ? 4 : 1;
-    return 2;
+            return s->threads[rank]->state == THREAD_EXITED ? 6 : 3;
+    return 4;
 }
 
 /* `cta_sync` and `warpgroup_sync` use the hardware's named barriers, but are not counted with the others here. */
@@ -269,11 +307,16 @@ static void report_block(standstill *s)
     if (!s->found)
         return;
     s->keys = tirx_alloc(s->count, sizeof *s->keys);
+    s->first = first;
     remark_on_waits(s, first);
     if (mbarrier_of(s, first))
         explain_mbarrier(s, mbarrier_of(s, first));
     else if (named_of(s, first))
         explain_named(s, first, &named_of(s, first)->current);
+    else if (interp_waits_for_cluster(s->m, first))
+        explain_cluster(s, first);
+    else if (is_stalled(s, first))
+        interp_explain_stall(s->m, first, s->found);
     else
         s->found->message = tirx_arena_printf(&s->m->arena, "this spin never ends: no thread can still change `%s`",
                                               interp_place_text(s->m, first, first->poll.where));
@@ -301,8 +344,9 @@ void interp_report_deadlock(machine *m, uint64_t since)
     m->kernel.is_incomplete = true;
     if (has_other_cause(m))
         return;
-    for (uint32_t first = 0; first < m->kernel.resident && m->drafts.count == known; first += m->kernel.block_threads)
-        report_block(&(standstill){m, m->threads.items + first, m->kernel.block_threads, since, NULL, NULL});
+    uint32_t count = m->kernel.block_threads * (m->kernel.at->launch->reaches_blocks ? m->kernel.cluster_blocks : 1);
+    for (uint32_t first = 0; first < m->kernel.resident && m->drafts.count == known; first += count)
+        report_block(&(standstill){.m = m, .threads = m->threads.items + first, .count = count, .since = since});
     if (!interp_has_error(m))
         interp_cannot_vouch(m, m->kernel.at->node, "some threads of this launch never end");
 }

@@ -10,21 +10,41 @@ enum { TURN = 1024 };
  * alignment, so that it is aligned no more than it is declared to be. */
 enum { ADDRESS_BITS = 44 };
 
-static uint64_t address_of(const root *owner)
+static uint64_t start_of(const root *owner)
 {
     if (!owner || owner->is_null)
         return 0;
     return ((uint64_t)owner->id << ADDRESS_BITS) + (UINT64_C(1) << (ADDRESS_BITS - 1)) + (uint64_t)owner->start;
 }
 
-/* Such an address comes back as an offset from its own root, so those of different roots need not stay apart. */
-static uint64_t shared_address_of(const root *owner)
+static bool has_twins(const machine *m, const thread *t, const root *owner)
 {
-    enum { SLOT_BITS = 18, SLOTS = 32 };
-    return owner ? ((uint64_t)(owner->storage->index % SLOTS) << SLOT_BITS) + (uint64_t)owner->start : 0;
+    return owner && t->block && interp_is_shared(owner->storage) && m->kernel.at->launch->reaches_blocks;
 }
 
-static value pointer_at(machine *m, const instruction *at, value address)
+/* The blocks of a cluster are as far apart as they are in shared addresses. */
+static uint64_t address_of(machine *m, const thread *t, value pointer)
+{
+    const root *owner = m->roots.items[pointer.root];
+    if (!has_twins(m, t, owner))
+        return start_of(owner) + pointer.bits;
+    value first = interp_map_shared(m, t, (value){.root = pointer.root}, (value){0});
+    return start_of(m->roots.items[first.root]) + ((uint64_t)owner->rank << RANK_SHIFT) + pointer.bits;
+}
+
+/* Such an address comes back as an offset from its own root, so those of different roots need not stay apart. All
+ * fit the 18 bits of a matrix descriptor. */
+uint64_t interp_shared_address_of(const root *owner)
+{
+    enum { SLOT_BYTES = 4096, SLOTS = 31 };
+    if (!owner)
+        return 0;
+    uint64_t slot = owner->storage->kind == STORAGE_DYNAMIC_SHARED ? 0 : 1 + (uint64_t)(owner->storage->index % SLOTS);
+    uint64_t shift = slot * SLOT_BYTES & -(2 * (uint64_t)owner->storage->alignment);
+    return ((uint64_t)owner->rank << RANK_SHIFT) + shift + (uint64_t)owner->start;
+}
+
+static value pointer_at(machine *m, const thread *t, const instruction *at, value address)
 {
     uint64_t id = address.bits >> ADDRESS_BITS;
     if (address.taint || !address.bits)
@@ -33,7 +53,12 @@ static value pointer_at(machine *m, const instruction *at, value address)
         interp_stop(m, TIRX_RUN_UNSUPPORTED, at->node, "this integer is not the address of any known storage");
         return (value){0};
     }
-    return (value){.bits = address.bits - address_of(m->roots.items[id]), .root = (uint32_t)id};
+    value pointer = {.bits = address.bits - start_of(m->roots.items[id]), .root = (uint32_t)id};
+    uint64_t rank = (pointer.bits + (1 << (RANK_SHIFT - 1))) >> RANK_SHIFT;
+    if (!has_twins(m, t, m->roots.items[id]) || rank > MAX_RANK)
+        return pointer;
+    pointer.bits -= rank << RANK_SHIFT;
+    return interp_map_shared(m, t, pointer, (value){.bits = rank});
 }
 
 static value compute_pointer(machine *m, const thread *t, const instruction *at)
@@ -48,13 +73,15 @@ static value compute_pointer(machine *m, const thread *t, const instruction *at)
         return a;
     }
     case DO_IS_NULL:
-        return (value){.bits = address_of(m->roots.items[a.root]) + a.bits == 0, .taint = a.taint};
+        return (value){.bits = address_of(m, t, a) == 0, .taint = a.taint};
     case DO_POINTER_TO_BITS:
-        return (value){.bits = address_of(m->roots.items[a.root]) + a.bits, .taint = a.taint};
+        return (value){.bits = address_of(m, t, a), .taint = a.taint};
     case DO_SHARED_ADDRESS:
-        return (value){.bits = (uint32_t)(shared_address_of(m->roots.items[a.root]) + a.bits), .taint = a.taint};
+        return (value){.bits = (uint32_t)(interp_shared_address_of(m->roots.items[a.root]) + a.bits), .taint = a.taint};
+    case DO_MAP_SHARED:
+        return interp_map_shared(m, t, a, t->regs[at->b]);
     default:
-        return pointer_at(m, at, a);
+        return pointer_at(m, t, at, a);
     }
 }
 
@@ -211,6 +238,7 @@ static bool act(machine *m, thread *t, const instruction *at)
     case DO_POINTER_TO_BITS:
     case DO_SHARED_ADDRESS:
     case DO_BITS_TO_POINTER:
+    case DO_MAP_SHARED:
         t->regs[at->out] = compute_pointer(m, t, at);
         break;
     case DO_LOAD:
@@ -234,6 +262,12 @@ static bool act(machine *m, thread *t, const instruction *at)
     case DO_COPY_GROUP:
         interp_use_group(m, t, at);
         break;
+    case DO_CLUSTER:
+        interp_use_cluster_barrier(m, t, at);
+        break;
+    case DO_CORE:
+        (at->variant == TIRX_OP_TMEM_COPY ? interp_copy_to_tmem : interp_multiply)(m, t, at);
+        break;
     case DO_CHECK:
         check(m, t, at);
         break;
@@ -252,7 +286,10 @@ static bool act(machine *m, thread *t, const instruction *at)
         break;
     case DO_BARRIER:
     case DO_COLLECTIVE:
-        interp_arrive(m, t, at);
+        if (at->variant == TIRX_OP_CLUSTER_SYNC && m->kernel.at->launch->has_cluster_arrivals)
+            interp_use_cluster_barrier(m, t, at);
+        else
+            interp_arrive(m, t, at);
         break;
     case DO_EXIT:
         t->state = THREAD_EXITED;

@@ -35,7 +35,7 @@ static bool is_race(tirx_rule rule)
 
 static bool has_copy(const instruction *a, const instruction *b)
 {
-    return a->opcode == DO_COPY || b->opcode == DO_COPY;
+    return !interp_is_access(a) || !interp_is_access(b);
 }
 
 /* Races go by lines and storage, because `x[i] = x[i] + 1` has one cause however its read and write pair up. */
@@ -132,6 +132,11 @@ static const char *coordinates_text(machine *m, const thread *t, const char *nou
     return tirx_text_finish(&text, &m->arena);
 }
 
+const char *interp_block_text(machine *m, const block *home)
+{
+    return coordinates_text(m, m->threads.items[home->first_slot], "block", TIRX_OP_BLOCK_IDX, LAUNCH_GRID);
+}
+
 /* Appends the counters of the `for` loops, or the iterations of the `while` loops, outermost first. */
 static bool print_loops(tirx_text *text, const thread *t, const loop *inner, tirx_kind kind)
 {
@@ -212,6 +217,9 @@ void interp_capture(machine *m, const thread *t, const char *format, ...)
 
 static const char *uninitialized_message(machine *m, const instruction *read, const char *use)
 {
+    if (read->opcode == DO_CORE || interp_is_joint(read))
+        return tirx_arena_printf(&m->arena, "this %s reads what was never written, and the result reaches %s",
+                                 interp_work_name(read), use);
     if (read->opcode == DO_COLLECTIVE)
         return tirx_arena_printf(&m->arena, "a value from a lane that takes no part reaches %s", use);
     if (read->opcode == DO_COPY)

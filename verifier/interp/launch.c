@@ -8,6 +8,7 @@
 
 enum {
     MAX_SHARED_BYTES = 227 << 10,
+    MAX_SHARED_BYTES_OF_SM107 = 327 << 10,
     MAX_RESIDENT_THREADS = 1 << 18,
     MAX_SPINNING_THREADS = 1 << 15,
     IDLE_ROUNDS = 16, /* After so many without a change to memory, spinning threads may be waiting for another block. */
@@ -28,20 +29,12 @@ group interp_group_of(const machine *m, const thread *t, group_level level)
     return (group){t->slot - within, rest < size ? rest : size};
 }
 
-/* One coordinate of the `number`th point of a box, x fastest. */
-static int64_t coordinate(const int64_t extents[3], uint64_t number, int axis)
-{
-    for (int inner = 0; inner < axis; inner++)
-        number /= (uint64_t)extents[inner];
-    return (int64_t)(number % (uint64_t)extents[axis]);
-}
-
 int64_t interp_index(const machine *m, const thread *t, tirx_op_id id, int axis)
 {
     const int64_t *values = m->kernel.values;
     switch (id) {
     case TIRX_OP_THREAD_IDX:
-        return coordinate(values + LAUNCH_BLOCK, (uint64_t)t->rank, axis);
+        return interp_coordinate(values + LAUNCH_BLOCK, (uint64_t)t->rank, axis);
     case TIRX_OP_BLOCK_IDX:
         return t->block->index[axis];
     case TIRX_OP_BLOCK_DIM:
@@ -91,14 +84,15 @@ void interp_check_shared_bytes(machine *m, int64_t dynamic_bytes)
         static_bytes =
             interp_multiply_add(interp_span_of(m->host.regs, kernel->static_shared.items[i]), 1, static_bytes);
     int64_t total = interp_multiply_add(dynamic_bytes, 1, static_bytes);
+    int most = m->program->is_for_sm107 ? MAX_SHARED_BYTES_OF_SM107 : MAX_SHARED_BYTES;
     if (static_bytes > TIRX_CUDA_MAX_STATIC_SHARED_BYTES)
         interp_report_launch(m, NULL, "a block has %" PRId64 " bytes of static shared memory, and the limit is %d",
                              static_bytes, TIRX_CUDA_MAX_STATIC_SHARED_BYTES);
     else if (dynamic_bytes < 0)
         interp_report_launch(m, NULL, "the launch asks for %" PRId64 " bytes of dynamic shared memory", dynamic_bytes);
-    else if (total > MAX_SHARED_BYTES)
+    else if (total > most)
         interp_report_launch(m, NULL, "a block has %" PRId64 " bytes of shared memory, and the limit is %d", total,
-                             MAX_SHARED_BYTES);
+                             most);
 }
 
 /* Returns whether the grid has any block to run. */
@@ -170,47 +164,6 @@ static bool check_launch(machine *m)
     return !m->stopped;
 }
 
-/* The clusters to run, by their linear numbers. */
-typedef struct {
-    int64_t extents[3];
-    uint64_t total, count, started;
-    bool is_partial;
-    TIRX_VEC(uint64_t) named;
-} cluster_queue;
-
-static void name_cluster(machine *m, cluster_queue *queue, const int64_t index[3])
-{
-    uint64_t number = 0;
-    for (int axis = 2; axis >= 0; axis--) {
-        if (index[axis] < 0 || index[axis] >= m->kernel.values[LAUNCH_GRID + axis])
-            return;
-        number =
-            number * (uint64_t)queue->extents[axis] + (uint64_t)(index[axis] / m->kernel.values[LAUNCH_CLUSTER + axis]);
-    }
-    TIRX_EACH (i, queue->named)
-        if (queue->named.items[i] == number)
-            return;
-    TIRX_PUSH(queue->named, number);
-}
-
-static cluster_queue choose_clusters(machine *m)
-{
-    const launch *kernel = m->kernel.at->launch;
-    cluster_queue queue = {.total = 1};
-    for (int axis = 0; axis < 3; axis++) {
-        queue.extents[axis] = m->kernel.values[LAUNCH_GRID + axis] / m->kernel.values[LAUNCH_CLUSTER + axis];
-        queue.total *= (uint64_t)queue.extents[axis];
-    }
-    TIRX_EACH (i, m->input->blocks)
-        if (m->input->blocks.items[i].launch == kernel->number)
-            name_cluster(m, &queue, m->input->blocks.items[i].index);
-    bool needs_all = queue.named.count ? kernel->syncs_grid : kernel->can_reject;
-    queue.is_partial =
-        m->input->blocks.count && queue.named.count < queue.total && !needs_all && !m->refused[kernel->shortcut];
-    queue.count = queue.is_partial ? queue.named.count : queue.total;
-    return queue;
-}
-
 static void start_thread(machine *m, block *home, int rank)
 {
     uint32_t slot = m->kernel.resident++;
@@ -235,12 +188,10 @@ static void start_thread(machine *m, block *home, int rank)
     m->steps_left--;
 }
 
-static void start_cluster(machine *m, cluster_queue *queue)
+static void start_cluster(machine *m)
 {
-    uint64_t turn = m->schedule % 2 ? queue->count - 1 - queue->started : queue->started;
-    uint64_t number = queue->is_partial ? queue->named.items[turn] : turn;
-    const int64_t *cluster = m->kernel.values + LAUNCH_CLUSTER;
-    queue->started++;
+    int64_t corner[3];
+    interp_next_cluster(m, corner);
     uint32_t first = m->kernel.resident / m->kernel.block_threads;
     for (uint32_t member = 0; member < m->kernel.cluster_blocks && !m->stopped; member++) {
         uint32_t slot = first + member;
@@ -249,29 +200,38 @@ static void start_cluster(machine *m, cluster_queue *queue)
             m->blocks.items[slot]->roots = interp_hold(m, sizeof(uint32_t) * m->program->storages.count);
         }
         block *home = m->blocks.items[slot];
-        *home = (block){.roots = home->roots, .order = home->order, .start = ++m->time};
+        *home = (block){.rank = member,
+                        .first_slot = m->kernel.resident,
+                        .roots = home->roots,
+                        .order = home->order,
+                        .start = ++m->time};
         interp_start_block_order(m, home);
         for (int axis = 0; axis < 3; axis++)
-            home->index[axis] =
-                coordinate(queue->extents, number, axis) * cluster[axis] + coordinate(cluster, member, axis);
+            home->index[axis] = corner[axis] + interp_coordinate(m->kernel.values + LAUNCH_CLUSTER, member, axis);
         for (uint32_t rank = 0; rank < m->kernel.block_threads && !m->stopped; rank++)
             start_thread(m, home, (int)rank);
     }
 }
 
+static bool leaves_some_out(const cluster_queue *queue)
+{
+    return queue->count + queue->stolen < queue->total;
+}
+
 /* Brings in whoever the spinning threads may be waiting for, and begins to watch whether they get anywhere. Returns
  * false if what they wait for can never come because of a fault or a shortcut. */
-static bool relieve_spinners(machine *m, cluster_queue *queue, spin_watch *watch)
+static bool relieve_spinners(machine *m, spin_watch *watch)
 {
+    const cluster_queue *queue = &m->kernel.queue;
     bool looks_abroad = !m->polled || m->global_poll > watch->time;
-    if (queue->started == queue->count && queue->is_partial && m->polled && looks_abroad) {
+    if (queue->started == queue->count && leaves_some_out(queue) && m->polled && looks_abroad) {
         interp_doubt(m, interp_taint_of_shortcut(m->kernel.at->launch->shortcut));
         m->kernel.is_incomplete = true;
     }
     if (m->kernel.is_incomplete)
         return false;
     if (looks_abroad && queue->started < queue->count && m->kernel.resident < MAX_SPINNING_THREADS)
-        start_cluster(m, queue);
+        start_cluster(m);
     if (m->polled)
         interp_watch(m, watch);
     return true;
@@ -283,14 +243,14 @@ static void conclude(machine *m)
     bool have_exited = true;
     for (uint32_t slot = 0; slot < m->kernel.resident; slot++)
         have_exited &= m->threads.items[slot]->state == THREAD_EXITED;
-    if (have_exited && m->kernel.at->launch->has_copies)
+    if (have_exited && (m->kernel.at->launch->has_copies || m->kernel.at->launch->has_split_barriers))
         interp_report_unfinished(m);
     else if (!have_exited && !interp_report_divergence(m))
         interp_report_deadlock(m, m->time);
 }
 
 /* Copies take as long as they can: they complete when no thread gets anywhere without them, or one keeps asking. */
-static void run_residents(machine *m, cluster_queue *queue)
+static void run_residents(machine *m)
 {
     spin_watch watch = {.time = m->time};
     m->is_watching = false;
@@ -306,7 +266,8 @@ static void run_residents(machine *m, cluster_queue *queue)
             conclude(m);
             return;
         }
-        bool is_alone = m->global_poll <= watch.time || queue->started == queue->total;
+        bool is_alone =
+            m->global_poll <= watch.time || m->kernel.queue.started + m->kernel.queue.stolen == m->kernel.queue.total;
         if (is_alone && interp_has_cycled(m, &watch)) {
             interp_report_deadlock(m, watch.time);
             return;
@@ -316,7 +277,7 @@ static void run_residents(machine *m, cluster_queue *queue)
         if (idle < IDLE_ROUNDS)
             continue;
         idle = 0;
-        if (!relieve_spinners(m, queue, &watch))
+        if (!relieve_spinners(m, &watch))
             return;
     }
 }
@@ -329,7 +290,7 @@ static void end_residency(machine *m)
         m->kernel.first_actor += m->kernel.resident;
     if (m->kernel.first_actor > INT32_MAX)
         interp_stop(m, TIRX_RUN_UNSUPPORTED, m->kernel.at->node, "this launch has too many threads to follow");
-    m->kernel.resident = 0;
+    m->kernel.resident = m->kernel.stalled = 0;
 }
 
 void interp_launch(machine *m, const instruction *at)
@@ -338,19 +299,21 @@ void interp_launch(machine *m, const instruction *at)
     m->deliveries.count = 0;
     if (!check_launch(m))
         return;
-    cluster_queue queue = choose_clusters(m);
+    m->kernel.checks_scopes = m->input->strict_ptx && at->launch->reaches_blocks && m->kernel.cluster_blocks > 1;
+    interp_choose_clusters(m);
+    const cluster_queue *queue = &m->kernel.queue;
     bool all_at_once = at->launch->syncs_grid && m->kernel.values[LAUNCH_COOPERATIVE];
-    while (queue.started < queue.count && !m->stopped) {
+    while (queue->started < queue->count && !m->stopped) {
         m->kernel.residency_start = m->time + 1;
         do
-            start_cluster(m, &queue);
-        while (all_at_once && queue.started < queue.count && !m->stopped);
-        run_residents(m, &queue);
+            start_cluster(m);
+        while (all_at_once && queue->started < queue->count && !m->stopped);
+        run_residents(m);
         end_residency(m);
     }
-    if (queue.is_partial)
+    if (leaves_some_out(queue))
         interp_forget_writes(m, &m->host, &at->launch->writes, interp_taint_of_shortcut(at->launch->shortcut));
     if (m->kernel.is_incomplete)
         m->host.state = THREAD_STUCK;
-    free(queue.named.items);
+    free(queue->named.items);
 }

@@ -120,6 +120,7 @@ void interp_machine_free(machine *m)
     free(m->origins.items);
     free(m->drafts.items);
     tirx_map_free(&m->drafted_races);
+    tirx_map_free(&m->absent_roots);
     free((void *)m->past.items);
     tirx_ctx_clear(&m->ctx);
     tirx_arena_free(&m->arena);

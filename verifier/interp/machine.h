@@ -11,6 +11,9 @@
 
 enum { PAGE_BYTES = 128, WARP_SIZE = 32, WARPGROUP_SIZE = 128, NAMED_BARRIERS = 16 };
 
+/* The bits of a shared address below its rank, and the highest rank that fits above them. */
+enum { RANK_SHIFT = 24, MAX_RANK = 255 };
+
 #define UNBOUNDED (INT64_C(1) << 62)
 
 /* Storage. */
@@ -23,7 +26,10 @@ typedef enum {
     BY_ASYNC_COPY,
     BY_BULK_READ, /* The two halves of a copy in a bulk group. */
     BY_BULK_WRITE,
-    BY_DELIVERY, /* A copy that reports to an mbarrier. */
+    BY_DELIVERY,  /* A copy that reports to an mbarrier. */
+    BY_WARPGROUP, /* One warp's part of a `wgmma`. Its actor is the first lane. */
+    BY_CORE,      /* A `tcgen05.mma` or `cp`. */
+    BY_WARP,      /* The store of a `tcgen05.alloc`, which any barrier orders. Its actor is the first lane too. */
     AGENTS,
 } agent;
 
@@ -52,9 +58,10 @@ typedef struct {
     bool is_written;
     int granule; /* The bytes that share a history: the largest size that every access so far is a multiple of. */
     history *histories;
-    taint *taints;          /* NULL while all are 0. */
-    uint32_t *instances;    /* For shared storage allocated in a loop: the iteration that wrote each byte. */
-    struct page_sync *sync; /* NULL until it has an mbarrier or a flag. */
+    taint *taints;                  /* NULL while all are 0. */
+    uint32_t *instances;            /* For shared storage allocated in a loop: the iteration that wrote each byte. */
+    struct page_sync *sync;         /* NULL until it has an mbarrier or a flag. */
+    struct register_use *registers; /* By word. NULL unless its storage feeds the tensor cores. */
     uint8_t bytes[PAGE_BYTES];
 } page;
 
@@ -67,7 +74,10 @@ typedef struct {
     uint64_t birth; /* Earlier accesses were to its previous life. */
     taint blank;    /* Of bytes not written since. 0 gives a parameter its initial contents. */
     bool is_null;
-    bool missed_store; /* A faulty store was dropped, so what is uninitialized may only be a consequence. */
+    bool missed_store;  /* A faulty store was dropped, so what is uninitialized may only be a consequence. */
+    bool is_absent;     /* It stands for shared memory of a rank that the cluster lacks. */
+    uint32_t rank;      /* Of its block in the cluster. */
+    struct block *home; /* NULL unless it is shared memory. */
     struct facts *facts;
     page *recent;
 } root;
@@ -79,8 +89,10 @@ typedef struct {
 
 /* Threads. */
 
-typedef struct {
+typedef struct block {
     int64_t index[3];
+    uint32_t rank;             /* In its cluster. */
+    uint32_t first_slot;       /* Of its threads. */
     uint32_t *roots;           /* By storage, once allocated. The owner keeps them when the slot is used again. */
     struct block_order *order; /* It is kept too. */
     uint64_t start;
@@ -90,7 +102,7 @@ typedef struct {
 typedef enum {
     THREAD_RUNNING,
     THREAD_WAITING, /* For the rest of its group, at a barrier or a collective. */
-    THREAD_BLOCKED, /* Until a generation of an mbarrier or a named barrier ends. */
+    THREAD_BLOCKED, /* Until a generation of a split barrier ends, or its warp gets what it asks for. */
     THREAD_EXITED,
     THREAD_STUCK, /* It met a fault or an unknown value that it cannot go past. */
 } thread_state;
@@ -129,6 +141,15 @@ typedef struct {
     uint32_t first, count;
 } group;
 
+/* The clusters to run, by their linear numbers. */
+typedef struct {
+    int64_t extents[3];
+    uint64_t total, count, started;
+    bool is_partial;
+    TIRX_VEC(uint64_t) named;
+    uint64_t passed, stolen; /* In a partial one: of all clusters, and of those that are not named. */
+} cluster_queue;
+
 /* The launch under way. Its blocks become resident a cluster at a time. */
 typedef struct {
     const instruction *at;
@@ -136,7 +157,10 @@ typedef struct {
     uint32_t block_threads, cluster_blocks;
     uint32_t resident; /* Threads. */
     uint64_t start, residency_start;
+    cluster_queue queue;
     uint32_t first_actor; /* That of slot 0. */
+    uint32_t stalled;     /* Warps that wait for registers, for tensor memory or for their peer. */
+    bool checks_scopes;   /* The scope `.cta` is not assumed to reach other blocks. */
     bool keeps_clocks;    /* It has more ways to order threads than barriers of whole groups. */
     bool exceeds_grid;    /* The input is rejected, since the driver would not take its grid. */
     bool is_incomplete;   /* Some thread did not reach its end. */
@@ -194,7 +218,8 @@ typedef struct {
 /* A copy that reports to an mbarrier. */
 typedef struct {
     const struct mbarrier *barrier;
-    const block *home;
+    const block *home; /* That of its thread. */
+    uint32_t ranks;    /* The blocks of that cluster whose shared memory it uses. */
     int position;
     uint64_t issued, landed; /* `landed` is 0 while it is in flight. */
 } delivery;
@@ -236,8 +261,11 @@ typedef struct {
         int count;
     } landings; /* What copies in flight still have to tell mbarriers. */
 
+    struct core_bench *bench; /* Where products are computed. NULL until the first. */
+
     TIRX_VEC(root *) roots;
-    page **pages; /* A hash table. */
+    tirx_map absent_roots; /* By storage and rank. */
+    page **pages;          /* A hash table. */
     size_t page_count, page_capacity;
     TIRX_VEC(record) records;
     uint32_t free_records;
@@ -282,6 +310,19 @@ static inline bool interp_is_shared(const storage *source)
     return source->kind == STORAGE_SHARED || source->kind == STORAGE_DYNAMIC_SHARED;
 }
 
+static inline place interp_place_of(const machine *m, value pointer)
+{
+    return (place){m->roots.items[pointer.root], (int64_t)pointer.bits};
+}
+
+/* One coordinate of the `number`th point of a box, x fastest. */
+static inline int64_t interp_coordinate(const int64_t extents[3], uint64_t number, int axis)
+{
+    for (int inner = 0; inner < axis; inner++)
+        number /= (uint64_t)extents[inner];
+    return (int64_t)(number % (uint64_t)extents[axis]);
+}
+
 static inline bool interp_is_wanted(const machine *m)
 {
     return m->wanted && *m->wanted && (*m->wanted)->time == m->time;
@@ -321,6 +362,7 @@ taint interp_new_origin(machine *m, taint flag, int position);
 void interp_run(machine *m, thread *t);
 void interp_run_host(machine *m);
 void interp_step(machine *m, thread *t);
+uint64_t interp_shared_address_of(const root *owner);
 /* Whether the thread can act on a value with this taint. If not, it is stuck. */
 bool interp_can_follow(machine *m, thread *t, taint marks, use_kind use);
 
@@ -331,6 +373,8 @@ void interp_compute(machine *m, thread *t, const instruction *at);
 page *interp_page(machine *m, root *owner, int64_t offset);
 /* `size` is at most 8. Bytes that were never written, or not in `iteration`, leave a taint without an origin. */
 value interp_read(machine *m, place from, int size, uint32_t iteration);
+/* Gives what asynchronous work finds unwritten an origin: `*unwritten`, which is made if it is still 0. */
+taint interp_trace_unwritten(machine *m, const thread *t, taint marks, bool missed_store, taint *unwritten);
 void interp_write(machine *m, place to, int size, uint32_t iteration, value data);
 void interp_note_declaration(thread *t, const storage *declared);
 /* Which iteration's allocation this thread is using, for shared storage allocated in a loop; otherwise 0. */
@@ -341,6 +385,8 @@ void interp_forget_writes(machine *m, thread *t, const write_set *writes, taint 
 /* allocate.c */
 void interp_set_up_parameter(machine *m, const instruction *at);
 void interp_allocate(machine *m, thread *t, const instruction *at);
+/* The same shared memory in another block, which may not have come to its allocation yet. */
+root *interp_root_in(machine *m, block *home, const root *model);
 /* The bytes that a tensor spans. */
 int64_t interp_span_of(const value *regs, const view *tensor);
 /* Where its layout puts the element that is `flat` in row-major order. */
@@ -362,6 +408,8 @@ value interp_updated(atomic_update how, tirx_dtype dtype, value old, value opera
 /* access_text.c */
 const char *interp_access_text(machine *m, const thread *t, int lane, place where);
 const char *interp_place_text(machine *m, const thread *t, place where);
+/* Such as " of block 1" if `home`, which may be NULL, is not the thread's own block, and otherwise "". */
+const char *interp_abroad_text(machine *m, const thread *t, const block *home);
 /* In terms of `words` or a view outside it, if one of them holds the place. */
 const char *interp_mbarrier_text(machine *m, const thread *t, const view *words, place where);
 /* For an access that leaves its root. `subject` is NULL to name the root. */
@@ -381,6 +429,10 @@ void interp_track_copy(machine *m, const thread *t, record source, access_kind k
 /* The current event `now` is not ordered with `earlier`. */
 void interp_report_race(machine *m, const thread *t, place where, const record *now, const record *earlier,
                         bool both_store);
+/* Only an arrival or a wait with the scope `.cta` orders the two, which are of different blocks. */
+void interp_report_scope(machine *m, const root *owner, const record *now, const record *earlier);
+/* Such as "copy" or "`tcgen05.mma`", for an instruction whose accesses are not its thread's own. */
+const char *interp_work_name(const instruction *at);
 void interp_report_proxy(machine *m, const root *owner, const record *now, const record *earlier, bool was_read);
 /* Gives a race its message, once its moments are filled in. */
 void interp_word_race(machine *m, draft *race);
@@ -391,6 +443,12 @@ group interp_group_of(const machine *m, const thread *t, group_level level);
 int64_t interp_index(const machine *m, const thread *t, tirx_op_id id, int axis);
 void interp_check_shared_bytes(machine *m, int64_t dynamic_bytes);
 void interp_report_launch(machine *m, const thread *t, const char *format, ...) TIRX_PRINTF(3, 4);
+
+/* queue.c */
+void interp_choose_clusters(machine *m);
+/* These give the index of the cluster's first block. To steal fails if no cluster is left. */
+void interp_next_cluster(machine *m, int64_t first[3]);
+bool interp_steal_cluster(machine *m, int64_t first[3]);
 
 /* schedule.c */
 /* Lets threads run, and returns whether any may be able to go on. */
@@ -434,6 +492,8 @@ void interp_leap(machine *m, thread *t, const instruction *at);
 /* A new finding to fill in, or NULL if this cause has one. `other_site` may be NULL. */
 draft *interp_draft(machine *m, tirx_rule rule, const instruction *site, const instruction *other_site);
 moment *interp_now(machine *m, const thread *t, const char *format, ...) TIRX_PRINTF(3, 4);
+/* Such as "block (3, 0)". */
+const char *interp_block_text(machine *m, const block *home);
 const moment *interp_then(machine *m, int position, uint64_t time);
 void interp_capture(machine *m, const thread *t, const char *format, ...) TIRX_PRINTF(3, 4);
 /* Whether a value with this taint can be used. If not, it reports why. */

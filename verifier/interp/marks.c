@@ -102,7 +102,7 @@ static interp_band start_band(const frame *f, const trace_end *end)
     const instruction *site = interp_code(f->m, at->where.position);
     interp_band band = {.span = tirx_span_copy(f->arena, tirx_span_of(site->node)),
                         .verb = end->fault.verb,
-                        .is_copy = site->opcode == DO_COPY,
+                        .is_copy = !interp_is_access(site),
                         .is_by_iteration = interp_goes_by_iteration(f, end),
                         .in_any_iteration = TIRX_ARENA_NEW(f->arena, bool, cell_count(f))};
     if (end->tensor && strcmp(end->tensor->name, f->picture->name) != 0)

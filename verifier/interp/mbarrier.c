@@ -27,7 +27,7 @@ void interp_check_overlap(machine *m, const thread *t, const root *owner, const 
 static place locate(machine *m, thread *t, value pointer)
 {
     const instruction *at = interp_code(m, t->position);
-    place where = {m->roots.items[pointer.root], (int64_t)pointer.bits};
+    place where = interp_place_of(m, pointer);
     if (!interp_can_follow(m, t, pointer.taint, USE_ADDRESS))
         return (place){0};
     bool is_outside = where.root && (where.offset < 0 || where.offset > where.root->size - MBARRIER_BYTES);
@@ -52,11 +52,36 @@ static bool sees(const thread *t, uint32_t actor, uint64_t time)
     return actor == t->actor || time < interp_clock_time(t->order->known.of[BY_THREAD], actor);
 }
 
+static bool is_published(const thread *t, const mbarrier *barrier)
+{
+    return barrier->init.time < interp_clock_time(t->order->known.of[PUBLISHED], barrier->init.actor);
+}
+
+/* False if it does to another block's mbarrier what only that block may, and the thread is then stuck. */
+static bool check_home(machine *m, thread *t, const view *words, place where)
+{
+    tirx_op_id id = interp_code(m, t->position)->variant;
+    bool waits = id == TIRX_OP_MBARRIER_WAIT || id == TIRX_OP_MBARRIER_TEST;
+    if (where.root->home == t->block || !(waits || id == TIRX_OP_MBARRIER_INIT || id == TIRX_OP_MBARRIER_INVALIDATE))
+        return true;
+    draft *found = interp_misuse(m, interp_event(m, t), "a thread can %s only its own block's mbarriers, and not %s",
+                                 waits                         ? "wait on"
+                                 : id == TIRX_OP_MBARRIER_INIT ? "initialize"
+                                                               : "invalidate",
+                                 interp_mbarrier_text(m, t, words, where));
+    if (found && waits)
+        found->help = "give each block that waits an mbarrier of its own, and arrive on all of them";
+    t->state = THREAD_STUCK;
+    return false;
+}
+
 static void check_init_fence(machine *m, const thread *t, const mbarrier *barrier)
 {
     const instruction *at = interp_code(m, t->position);
     if ((t->actor == barrier->init.actor && at->opcode != DO_COPY) ||
-        (barrier->init_fence && sees(t, barrier->init.actor, barrier->init_fence)))
+        (barrier->init_fence &&
+         (t->actor == barrier->init.actor ||
+          interp_has_reached(&t->order->known, (event){.actor = barrier->init.actor, .time = barrier->init_fence}))))
         return;
     draft *found = interp_draft(m, TIRX_RULE_MISSING_FENCE, interp_code(m, barrier->init.position), NULL);
     if (!found)
@@ -71,21 +96,32 @@ static void check_init_fence(machine *m, const thread *t, const mbarrier *barrie
 mbarrier *interp_find_mbarrier(machine *m, thread *t, value pointer, const view *words)
 {
     place where = locate(m, t, pointer);
-    if (!where.root)
+    if (!where.root || !check_home(m, t, words, where))
         return NULL;
     mbarrier *barrier = live_at(where.root, interp_sync_of(m, where), where.offset);
+    const char *remedy =
+        where.root->home == t->block
+            ? NULL
+            : "a cluster barrier has to come between the initialization and another block's first use, with "
+              "`fence.mbarrier_init` before it if it is relaxed";
     event now = interp_event(m, t);
     if (!barrier) {
-        interp_misuse(m, now, "`%s` is used while it is not initialized", interp_mbarrier_text(m, t, words, where));
+        draft *found =
+            interp_misuse(m, now, "`%s` is used while it is not initialized", interp_mbarrier_text(m, t, words, where));
+        if (found)
+            found->help = remedy;
         t->state = THREAD_STUCK;
         return NULL;
     }
-    if (!sees(t, barrier->init.actor, barrier->init.time))
+    if (!sees(t, barrier->init.actor, barrier->init.time) && !is_published(t, barrier))
         interp_relate(m, interp_misuse(m, now, "`%s` can be used before it is initialized", barrier->name),
-                      barrier->init, "a barrier is missing between the initialization and the first use");
+                      barrier->init,
+                      remedy ? remedy : "a barrier is missing between the initialization and the first use");
     else if (m->input->strict_ptx)
         check_init_fence(m, t, barrier);
-    barrier->users[t->rank].use = now;
+    interp_user_of(barrier, t)->use = now;
+    if (barrier->home != t->block && interp_code(m, t->position)->opcode == DO_MBARRIER)
+        interp_visit_mbarrier(m, t, barrier);
     return barrier;
 }
 
@@ -111,20 +147,22 @@ static mbarrier *claim(machine *m, const thread *t, const instruction *at, place
     mbarrier *barrier = *held;
     if (barrier->init.position != t->position)
         barrier->name = interp_mbarrier_text(m, t, at->words, where);
-    if (barrier->user_count < m->kernel.block_threads) {
-        barrier->user_count = m->kernel.block_threads;
+    barrier->members = interp_group_of(m, t, m->kernel.at->launch->reaches_blocks ? LEVEL_CLUSTER : LEVEL_BLOCK);
+    if (barrier->user_count < barrier->members.count) {
+        barrier->user_count = barrier->members.count;
         barrier->users = interp_hold(m, sizeof(mbarrier_user) * barrier->user_count);
     }
     if (barrier->birth != where.root->birth) {
         barrier->birth = where.root->birth;
         barrier->home = t->block;
-        barrier->first_slot = t->slot - (uint32_t)t->rank;
         barrier->next = t->block->order->mbarriers;
         t->block->order->mbarriers = barrier;
     }
     memset(barrier->users, 0, sizeof(mbarrier_user) * barrier->user_count);
     interp_clear(m, &barrier->gathered);
     interp_clear(m, &barrier->released);
+    interp_clock_assign(&m->clocks, &barrier->near, NULL);
+    interp_clock_assign(&m->clocks, &barrier->near_released, NULL);
     return barrier;
 }
 
@@ -141,7 +179,7 @@ static void initialize(machine *m, thread *t, const instruction *at)
 {
     int64_t count = (int64_t)t->regs[at->b].bits;
     place where = locate(m, t, t->regs[at->a]);
-    if (!where.root || !check_count(m, t, count))
+    if (!where.root || !check_home(m, t, at->words, where) || !check_count(m, t, count))
         return;
     mbarrier *barrier = live_at(where.root, interp_sync_of(m, where), where.offset);
     if (barrier) {
@@ -164,8 +202,8 @@ static void initialize(machine *m, thread *t, const instruction *at)
 
 static void invalidate(machine *m, thread *t, mbarrier *barrier, value pointer)
 {
-    for (uint32_t rank = 0; rank < m->kernel.block_threads; rank++) {
-        event use = barrier->users[rank].use;
+    for (uint32_t member = 0; member < barrier->members.count; member++) {
+        event use = barrier->users[member].use;
         if (use.time && use.actor != t->actor && !interp_has_reached(&t->order->known, use))
             interp_relate(
                 m, interp_misuse(m, interp_event(m, t), "`%s` is invalidated while it may be in use", barrier->name),
@@ -177,22 +215,27 @@ static void invalidate(machine *m, thread *t, mbarrier *barrier, value pointer)
         return;
     }
     barrier->is_live = false;
-    interp_track(m, t, ACCESS_WRITE, (place){m->roots.items[pointer.root], (int64_t)pointer.bits}, MBARRIER_BYTES,
-                 (value){0});
+    interp_track(m, t, ACCESS_WRITE, interp_place_of(m, pointer), MBARRIER_BYTES, (value){0});
 }
 
 static void pass_wait(machine *m, thread *t, mbarrier *barrier)
 {
     const instruction *at = interp_code(m, t->position);
-    interp_learn(m, t, &barrier->released, at->flags & SYNC_ACQUIRES);
-    barrier->users[t->rank].generations_seen = barrier->generation;
+    mbarrier_user *user = interp_user_of(barrier, t);
+    knowledge released = barrier->released;
+    if (m->kernel.checks_scopes && at->flags & SYNC_WITHIN_BLOCK) {
+        interp_clock_join(&m->clocks, &t->order->seen.of[SCOPED], released.of[SCOPED]);
+        released.of[SCOPED] = barrier->near_released;
+    }
+    interp_learn(m, t, &released, at->flags & SYNC_ACQUIRES);
+    user->generations_seen = barrier->generation;
     if (at->variant == TIRX_OP_MBARRIER_TEST)
         return;
     if (interp_tick(m) && barrier->generation)
         interp_capture(m, t, "waits for generation %" PRId64 " of %s", barrier->generation - 1, barrier->name);
     else if (interp_is_wanted(m))
         interp_capture(m, t, "waits on the new %s, to return at once,", barrier->name);
-    barrier->users[t->rank].use = barrier->users[t->rank].wait = interp_event(m, t);
+    user->use = user->wait = interp_event(m, t);
 }
 
 static void end_if_complete(machine *m, mbarrier *barrier, event last)
@@ -206,9 +249,10 @@ static void end_if_complete(machine *m, mbarrier *barrier, event last)
     barrier->pending = barrier->count;
     barrier->expected = barrier->delivered = 0;
     interp_assign(m, &barrier->released, &barrier->gathered);
+    interp_clock_assign(&m->clocks, &barrier->near_released, barrier->near);
     m->generation_ended = true;
     for (uint32_t rank = 0; rank < m->kernel.block_threads; rank++) {
-        thread *t = m->threads.items[barrier->first_slot + rank];
+        thread *t = m->threads.items[barrier->home->first_slot + rank];
         if (t->state != THREAD_BLOCKED || t->order->awaited != barrier ||
             interp_code(m, t->position)->opcode != DO_MBARRIER)
             continue;
@@ -233,7 +277,7 @@ static bool take_arrivals(machine *m, mbarrier *barrier, event arrival, int64_t 
     if (at->variant == TIRX_OP_MBARRIER_ARRIVE || at->flags & SYNC_COUNTS)
         TIRX_ARENA_PUSH(&m->arena, barrier->arrivals[barrier->generation % KEPT_GENERATIONS], arrival);
     barrier->pending -= count;
-    mbarrier_user *user = &barrier->users[arrival.actor - m->kernel.first_actor - barrier->first_slot];
+    mbarrier_user *user = interp_user_of(barrier, interp_thread_of(m, arrival.actor));
     user->arrival = arrival;
     user->generation = barrier->generation;
     return true;
@@ -250,6 +294,39 @@ static bool expect(machine *m, thread *t, mbarrier *barrier, int64_t bytes)
     return false;
 }
 
+static void gather(machine *m, mbarrier *barrier, const thread *giver, const knowledge *given)
+{
+    interp_join(m, &barrier->gathered, given);
+    if (giver->block == barrier->home)
+        interp_clock_join(&m->clocks, &barrier->near, given->of[SCOPED]);
+}
+
+static void release(machine *m, const thread *t, const instruction *at, mbarrier *barrier)
+{
+    knowledge given = {0};
+    (at->flags & SYNC_RELEASES ? interp_release_to
+                               : interp_relax_to)(m, t, m->kernel.checks_scopes ? &given : &barrier->gathered);
+    if (!m->kernel.checks_scopes)
+        return;
+    if (t->block != barrier->home && at->flags & SYNC_WITHIN_BLOCK)
+        interp_clock_assign(&m->clocks, &given.of[SCOPED], t->order->fenced.of[SCOPED]);
+    gather(m, barrier, t, &given);
+    interp_clear(m, &given);
+}
+
+/* The bytes of a generation may come before it expects them. */
+static void deliver(machine *m, thread *t, mbarrier *barrier, int64_t bytes)
+{
+    if (bytes < 0 || bytes > MAX_COUNT) {
+        interp_misuse(m, interp_event(m, t), "`%s` can be given 0 to %d bytes at a time", barrier->name, MAX_COUNT);
+        t->state = THREAD_STUCK;
+        return;
+    }
+    barrier->delivered += bytes;
+    interp_reach_to(m, t, &barrier->gathered);
+    end_if_complete(m, barrier, interp_event(m, t));
+}
+
 static void arrive(machine *m, thread *t, const instruction *at, mbarrier *barrier)
 {
     int64_t count = (int64_t)t->regs[at->b].bits;
@@ -261,13 +338,13 @@ static void arrive(machine *m, thread *t, const instruction *at, mbarrier *barri
         return;
     }
     t->regs[at->out] = (value){.bits = (uint64_t)generation};
-    (at->flags & SYNC_RELEASES ? interp_release_to : interp_relax_to)(m, t, &barrier->gathered);
+    release(m, t, at, barrier);
     end_if_complete(m, barrier, interp_event(m, t));
     if (barrier->generation != generation || interp_interleaves(m))
         t->turns = 0;
 }
 
-void interp_complete_on(machine *m, const landing *done)
+void interp_complete_on(machine *m, landing *done)
 {
     mbarrier *barrier = done->barrier;
     barrier->in_flight--;
@@ -275,10 +352,13 @@ void interp_complete_on(machine *m, const landing *done)
         barrier->delivered += done->bytes;
         m->deliveries.items[done->delivery].landed = ++m->time;
         interp_clock_raise(&m->clocks, &barrier->gathered.of[BY_DELIVERY], barrier->id, m->time + 1);
+        if (m->kernel.checks_scopes)
+            interp_clock_raise(&m->clocks, &done->carried.of[SCOPED], interp_scoped_index(barrier->id, true),
+                               m->time + 1);
     } else if (!take_arrivals(m, barrier, done->issue, 1)) {
         return;
     }
-    interp_join(m, &barrier->gathered, &done->carried);
+    gather(m, barrier, interp_thread_of(m, done->issue.actor), &done->carried);
     end_if_complete(m, barrier, done->issue);
 }
 
@@ -328,10 +408,10 @@ static void capture(machine *m, const thread *t, const instruction *at)
 {
     static const char *const verbs[] = {"initializes", "invalidates", "expects bytes on",        "arrives on",
                                         "waits on",    "tests",       "has its copies arrive on"};
-    value pointer = t->regs[at->a];
-    place where = {m->roots.items[pointer.root], (int64_t)pointer.bits};
-    interp_capture(m, t, "%s %s", verbs[at->variant - TIRX_OP_MBARRIER_INIT],
-                   interp_mbarrier_text(m, t, at->words, where));
+    const char *verb = at->variant == TIRX_OP_TMEM_COMMIT        ? "has its `tcgen05` work arrive on"
+                       : at->variant == TIRX_OP_MBARRIER_DELIVER ? "delivers bytes to"
+                                                                 : verbs[at->variant - TIRX_OP_MBARRIER_INIT];
+    interp_capture(m, t, "%s %s", verb, interp_mbarrier_text(m, t, at->words, interp_place_of(m, t->regs[at->a])));
 }
 
 void interp_use_mbarrier(machine *m, thread *t, const instruction *at)
@@ -362,6 +442,12 @@ void interp_use_mbarrier(machine *m, thread *t, const instruction *at)
     case TIRX_OP_COPIES_ARRIVE:
         barrier->pending += !(at->flags & SYNC_COUNTS);
         interp_send_arrival(m, t, barrier);
+        break;
+    case TIRX_OP_MBARRIER_DELIVER:
+        deliver(m, t, barrier, (int64_t)t->regs[at->c].bits);
+        break;
+    case TIRX_OP_TMEM_COMMIT:
+        interp_send_commit(m, t, barrier);
         break;
     default:
         wait_or_test(m, t, at, barrier);

@@ -86,6 +86,17 @@ value interp_read(machine *m, place from, int size, uint32_t iteration)
     return result;
 }
 
+taint interp_trace_unwritten(machine *m, const thread *t, taint marks, bool missed_store, taint *unwritten)
+{
+    if (!(marks & TAINT_UNINITIALIZED) || marks & TAINT_ORIGIN)
+        return marks;
+    if (missed_store)
+        return TAINT_UNKNOWN;
+    if (!*unwritten)
+        *unwritten = interp_new_origin(m, TAINT_UNINITIALIZED, t->position);
+    return marks | *unwritten;
+}
+
 void interp_write(machine *m, place to, int size, uint32_t iteration, value data)
 {
     page *part = NULL;

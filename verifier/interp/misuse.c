@@ -3,9 +3,9 @@
 
 #include <inttypes.h>
 
-draft *interp_misuse(machine *m, event culprit, const char *format, ...)
+draft *interp_blame(machine *m, tirx_rule rule, event culprit, const char *format, ...)
 {
-    draft *found = interp_draft(m, TIRX_RULE_BARRIER_MISUSE, interp_code(m, culprit.position), NULL);
+    draft *found = interp_draft(m, rule, interp_code(m, culprit.position), NULL);
     if (!found)
         return NULL;
     va_list args;
@@ -28,7 +28,7 @@ void interp_relate(machine *m, draft *found, event other, const char *help)
 void interp_check_lapping(machine *m, mbarrier *barrier, event last)
 {
     for (uint32_t rank = 0; rank < m->kernel.block_threads; rank++) {
-        event *wait = &barrier->users[rank].wait;
+        event *wait = &interp_user_of(barrier, m->threads.items[barrier->home->first_slot + rank])->wait;
         if (wait->time && !interp_has_reached(&barrier->gathered, *wait))
             interp_relate(
                 m,
@@ -49,7 +49,7 @@ static bool precedes(event past, const thread *t)
  * unless a later arrival, which the waiter does depend on, can take its place. */
 void interp_check_parity(machine *m, const thread *t, const mbarrier *barrier, int64_t awaited)
 {
-    if (barrier->users[t->rank].generations_seen >= awaited)
+    if (interp_user_of(barrier, t)->generations_seen >= awaited)
         return;
     for (int64_t later = awaited; later <= barrier->generation; later++)
         TIRX_EACH (i, barrier->arrivals[later % KEPT_GENERATIONS])

@@ -31,7 +31,8 @@ int64_t interp_warps_needed(const machine *m, int64_t count)
 static bool is_blocked_on(const machine *m, const thread *t, uint64_t id)
 {
     const instruction *at = interp_code(m, t->position);
-    return t->state == THREAD_BLOCKED && at->opcode == DO_BARRIER && t->regs[at->a].bits == id;
+    return t->state == THREAD_BLOCKED && at->opcode == DO_BARRIER && at->variant == TIRX_OP_NAMED_BARRIER &&
+           t->regs[at->a].bits == id;
 }
 
 static void end_generation(machine *m, named_barrier *barrier, uint64_t id, group members)

@@ -2,6 +2,7 @@
 #include "order.h"
 
 #include "tirx/ptx.h"
+#include "tirx/target.h"
 
 bool interp_needs_clocks(const launch *kernel)
 {
@@ -12,7 +13,7 @@ bool interp_needs_clocks(const launch *kernel)
 void interp_join(machine *m, knowledge *known, const knowledge *other)
 {
     for (int which = 0; which < CLOCKS; which++)
-        if (other->of[which])
+        if (other->of[which] && other->of[which] != known->of[which])
             interp_clock_join(&m->clocks, &known->of[which], other->of[which]);
 }
 
@@ -33,6 +34,7 @@ void interp_start_block_order(machine *m, block *home)
     if (!home->order)
         home->order = interp_hold(m, sizeof(block_order));
     home->order->mbarriers = NULL;
+    home->order->refusal = 0;
     interp_clear(m, &home->order->fenced);
     interp_clear(m, &home->order->seen);
 }
@@ -44,19 +46,35 @@ void interp_start_order(machine *m, thread *t)
         t->kept_order = interp_hold(m, sizeof(thread_order));
         t->kept_order->async.commits = interp_hold(m, ring);
         t->kept_order->bulk.commits = interp_hold(m, ring);
+        t->kept_order->products.commits = interp_hold(m, ring);
     }
     thread_order *order = t->order = t->kept_order;
-    knowledge *held[] = {&order->known, &order->fenced, &order->seen, &order->marked, &order->sampled};
+    knowledge *held[] = {&order->known,   &order->fenced,       &order->seen,     &order->marked,
+                         &order->sampled, &order->before_cores, &order->inherited};
     for (size_t i = 0; i < TIRX_COUNT(held); i++)
         interp_clear(m, held[i]);
-    *order = (thread_order){.async.commits = order->async.commits, .bulk.commits = order->bulk.commits};
+    *order = (thread_order){.async.commits = order->async.commits,
+                            .bulk.commits = order->bulk.commits,
+                            .products.commits = order->products.commits,
+                            .visits = order->visits};
+    for (int rank = 0; order->visits && rank < TIRX_CUDA_MAX_CLUSTER_BLOCKS; rank++)
+        order->visits[rank] = (visit){0};
+}
+
+static void join_loosely(machine *m, knowledge *known, const knowledge *other)
+{
+    for (int which = LOOSE_FIRST; which < LOOSE_END; which++)
+        if (other->of[which] && other->of[which] != known->of[which])
+            interp_clock_join(&m->clocks, &known->of[which], other->of[which]);
 }
 
 void interp_reach_to(machine *m, const thread *t, knowledge *into)
 {
     if (!m->kernel.at->launch->has_split_barriers)
         return;
-    interp_clock_join(&m->clocks, &into->of[REACHED], t->order->known.of[REACHED]);
+    join_loosely(m, into, &t->order->known);
+    if (m->kernel.at->launch->reaches_blocks)
+        interp_clock_join(&m->clocks, &into->of[LANDED], t->order->known.of[BY_DELIVERY]);
     interp_clock_raise(&m->clocks, &into->of[REACHED], t->actor, m->time + 1);
 }
 
@@ -64,6 +82,8 @@ void interp_release_to(machine *m, const thread *t, knowledge *into)
 {
     interp_join(m, into, &t->order->known);
     interp_clock_raise(&m->clocks, &into->of[BY_THREAD], t->actor, m->time + 1);
+    if (m->kernel.checks_scopes)
+        interp_clock_raise(&m->clocks, &into->of[SCOPED], interp_scoped_index(t->actor, false), m->time + 1);
     interp_reach_to(m, t, into);
 }
 
@@ -77,7 +97,7 @@ void interp_learn(machine *m, thread *t, const knowledge *from, bool acquires)
 {
     interp_join(m, acquires ? &t->order->known : &t->order->seen, from);
     if (!acquires)
-        interp_clock_join(&m->clocks, &t->order->known.of[REACHED], from->of[REACHED]);
+        join_loosely(m, &t->order->known, from);
 }
 
 bool interp_includes(const machine *m, const knowledge *known, const record *past)
@@ -93,8 +113,12 @@ bool interp_has_reached(const knowledge *known, event past)
     return past.time < interp_clock_time(known->of[REACHED], past.actor);
 }
 
-bool interp_is_fenced(const thread *t, const root *owner, const record *past)
+bool interp_is_fenced(const machine *m, const thread *t, const root *owner, const record *past)
 {
+    if (past->by == BY_DELIVERY) {
+        const delivery *sent = &m->deliveries.items[past->actor];
+        return sent->landed < interp_clock_time(t->order->known.of[FENCED_DELIVERY], sent->barrier->id);
+    }
     int which = interp_is_shared(owner->storage) ? FENCED_SHARED : FENCED_GLOBAL;
     which = past->by == BY_ASYNC_COPY ? FENCED_ASYNC_COPY : which;
     return past->time < interp_clock_time(t->order->known.of[which], past->actor);
@@ -114,12 +138,27 @@ void interp_share(machine *m, group members, uint32_t lanes, bool orders)
         thread *t = m->threads.items[members.first + i];
         if (t->state != THREAD_WAITING || !(lanes >> i % WARP_SIZE & 1))
             continue;
-        if (orders)
-            interp_assign(m, &t->order->known, &all);
-        else
-            interp_clock_assign(&m->clocks, &t->order->known.of[REACHED], all.of[REACHED]);
+        for (int which = orders ? 0 : LOOSE_FIRST; which < (orders ? CLOCKS : LOOSE_END); which++)
+            if (t->order->known.of[which] != all.of[which])
+                interp_clock_assign(&m->clocks, &t->order->known.of[which], all.of[which]);
     }
     interp_clear(m, &all);
+}
+
+void interp_tell_lanes(machine *m, group warp, int which, uint32_t actor, uint64_t time)
+{
+    vector_clock **first = &m->threads.items[warp.first]->order->known.of[which];
+    vector_clock *before = NULL;
+    interp_clock_assign(&m->clocks, &before, *first);
+    interp_clock_raise(&m->clocks, first, actor, time);
+    for (uint32_t lane = 1; lane < warp.count; lane++) {
+        vector_clock **own = &m->threads.items[warp.first + lane]->order->known.of[which];
+        if (*own == before)
+            interp_clock_assign(&m->clocks, own, *first);
+        else
+            interp_clock_raise(&m->clocks, own, actor, time);
+    }
+    interp_clock_assign(&m->clocks, &before, NULL);
 }
 
 static void fence_space(machine *m, const thread *t, int which)
@@ -129,6 +168,22 @@ static void fence_space(machine *m, const thread *t, int which)
     interp_clock_raise(&m->clocks, &of[which], t->actor, m->time + 1);
     if (which == FENCED_SHARED)
         interp_clock_join(&m->clocks, &of[FENCED_ASYNC_COPY], of[BY_ASYNC_COPY]);
+    if (which == FENCED_SHARED && m->kernel.at->launch->has_async_stores)
+        interp_clock_join(&m->clocks, &of[FENCED_DELIVERY], of[BY_DELIVERY]);
+}
+
+static void fence_cores(machine *m, const thread *t, bool is_after)
+{
+    vector_clock **of = t->order->known.of;
+    if (is_after) {
+        interp_clock_assign(&m->clocks, &t->order->before_cores.of[BY_CORE], of[BY_CORE]);
+        interp_clock_assign(&m->clocks, &t->order->before_cores.of[PASSED], of[PASSED]);
+        return;
+    }
+    if (t->order->has_core_work)
+        interp_clock_raise(&m->clocks, &of[PASSED], interp_passed_index(t->actor, false), m->time + 1);
+    if (m->input->strict_ptx)
+        interp_clock_raise(&m->clocks, &of[PASSED], interp_passed_index(interp_warp_actor(t), true), m->time + 1);
 }
 
 /* Full fences are in one total order, so two of them synchronize even if barriers lead from one to an atomic in another
@@ -161,6 +216,10 @@ void interp_fence(machine *m, thread *t, const instruction *at)
 {
     if (!t->order)
         return;
+    if (at->variant == TIRX_OP_TMEM_FENCE) {
+        fence_cores(m, t, at->flags & SYNC_ACQUIRES);
+        return;
+    }
     if (at->variant != TIRX_OP_PROXY_FENCE && at->variant != TIRX_OP_INIT_FENCE) {
         fence_order(m, t, at->flags);
         return;
@@ -169,6 +228,8 @@ void interp_fence(machine *m, thread *t, const instruction *at)
         fence_space(m, t, FENCED_SHARED);
     if (at->flags & TIRX_FENCE_GLOBAL)
         fence_space(m, t, FENCED_GLOBAL);
+    if (at->variant == TIRX_OP_INIT_FENCE)
+        fence_space(m, t, PUBLISHED);
     interp_fence_inits(m, t);
 }
 

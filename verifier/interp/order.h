@@ -6,12 +6,21 @@
 
 /* The clocks after those of the agents. A delivery's actor in BY_DELIVERY is its mbarrier. */
 enum {
+    /* Relaxed operations and shuffles pass on the clocks from here to LOOSE_END. */
+    LOOSE_FIRST = BY_CORE,
+    REACHED = BY_WARP, /* What has to have happened, whether or not its effects are visible. */
+    LOADED,            /* Loads of tensor memory that are complete, by the first lane of their warp. */
+    STORED,
+    PASSED,    /* `tcgen05` work with a `fence::before_thread_sync` after it: see interp_passed_index. */
+    PUBLISHED, /* Accesses with a `fence.mbarrier_init` after them. */
+    LANDED,    /* As BY_DELIVERY, but their bytes need not be visible. */
+    LOOSE_END,
     /* Accesses with a proxy fence after them. */
-    FENCED_SHARED = AGENTS,
+    FENCED_SHARED = LOOSE_END,
     FENCED_ASYNC_COPY,
+    FENCED_DELIVERY,
     FENCED_GLOBAL,
-    /* What has to have happened, whether or not its effects are visible: relaxed operations and shuffles pass it on. */
-    REACHED,
+    SCOPED, /* What is known without help from the scope `.cta` between blocks: see interp_scoped_index. */
     CLOCKS,
 };
 
@@ -32,14 +41,26 @@ typedef struct {
     uint64_t count, *commits; /* The times at which its latest groups ended, in a ring. */
 } copy_groups;
 
+/* What a thread has last done to another block, which must not have exited by then. */
+typedef struct {
+    event access, arrival, commit;
+} visit;
+
 typedef struct thread_order {
     knowledge known;           /* It leaves out the thread's own accesses. */
     knowledge fenced;          /* What a relaxed operation releases. */
     knowledge seen;            /* What the next fence acquires. */
     knowledge marked, sampled; /* The same two for its next and its latest atomic alone. */
-    copy_groups async, bulk;
+    knowledge before_cores;    /* What it knew at its latest `fence::after_thread_sync`. */
+    knowledge inherited;       /* Other threads' `tcgen05` work that its own comes after. */
+    copy_groups async, bulk, products;
+    uint64_t products_fence, products_done; /* The time of its `wgmma.fence`, and that before which all are complete. */
+    visit *visits;                          /* By rank. NULL until it makes one. */
+    uint32_t knows_started;                 /* Ranks. */
+    uint64_t cluster_arrivals;
+    event cluster_arrival;             /* One that it has not waited for. */
     struct mbarrier *awaited, *tested; /* By its latest wait or test, and its latest failed test. */
-    bool has_unfenced_init;
+    bool has_unfenced_init, has_core_work;
 } thread_order;
 
 /* What one thread has done with an mbarrier. */
@@ -58,15 +79,16 @@ typedef struct mbarrier {
     bool is_live; /* In the block that started at `birth`. */
     uint64_t birth;
     block *home;
-    uint32_t first_slot; /* Of that block. */
+    group members; /* The threads that can reach it. */
     struct mbarrier *next;
     event init;
     uint64_t init_fence; /* When the initializing thread next fenced, or 0. */
     int64_t count, generation;
     int64_t pending, expected, delivered; /* Arrivals and bytes of the current generation. */
     int in_flight;
-    knowledge gathered, released; /* By all arrivals, and by those of the generations that have ended. */
-    mbarrier_user *users;         /* By rank. */
+    knowledge gathered, released;       /* By all arrivals, and by those of the generations that have ended. */
+    vector_clock *near, *near_released; /* The same for SCOPED, by those of its own block. */
+    mbarrier_user *users;               /* By member. */
     uint32_t user_count;
     TIRX_VEC(event) arrivals[KEPT_GENERATIONS]; /* The counted ones of the latest generations, in a ring. */
 } mbarrier;
@@ -83,10 +105,22 @@ typedef struct named_barrier {
     knowledge gathered;
 } named_barrier;
 
+typedef struct {
+    uint64_t birth;
+    uint64_t generation; /* Of its barrier. */
+    bool has_arrivals;
+    knowledge gathered, released;
+    uint64_t stolen;
+} cluster_state;
+
 typedef struct block_order {
     named_barrier *named[NAMED_BARRIERS]; /* By id, once any block in this slot has used it. */
     mbarrier *mbarriers;                  /* Those that it has initialized. */
     knowledge fenced, seen;               /* By the full fences, and by the atomics, of all its threads. */
+    struct tensor_memory *tmem;           /* These two are kept once any block in this slot has needed them. */
+    struct warp_table *warps;
+    cluster_state *cluster; /* Likewise, in the first block of a cluster. */
+    int64_t refusal;        /* One more than the delivery that first told it that there is nothing to steal. */
 } block_order;
 
 /* What the atomics on one word have released. */
@@ -117,6 +151,34 @@ static inline event interp_event(const machine *m, const thread *t)
     return (event){t->position, t->actor, m->time};
 }
 
+/* The first lane of the thread's warp. */
+static inline uint32_t interp_warp_actor(const thread *t)
+{
+    return t->actor - (uint32_t)t->rank % WARP_SIZE;
+}
+
+/* A thread's multiplications and copies are kept apart from the loads and stores of the warp that it leads. */
+static inline uint32_t interp_passed_index(uint32_t actor, bool is_of_warp)
+{
+    return 2 * actor + is_of_warp;
+}
+
+static inline uint32_t interp_scoped_index(uint32_t actor, bool is_mbarrier)
+{
+    return 2 * actor + is_mbarrier;
+}
+
+/* Of a resident thread. */
+static inline thread *interp_thread_of(const machine *m, uint32_t actor)
+{
+    return m->threads.items[actor - m->kernel.first_actor];
+}
+
+static inline mbarrier_user *interp_user_of(const mbarrier *barrier, const thread *t)
+{
+    return &barrier->users[t->slot - barrier->members.first];
+}
+
 /* order.c */
 bool interp_needs_clocks(const launch *kernel);
 void interp_start_block_order(machine *m, block *home);
@@ -132,10 +194,12 @@ void interp_reach_to(machine *m, const thread *t, knowledge *into);
 void interp_learn(machine *m, thread *t, const knowledge *from, bool acquires);
 bool interp_includes(const machine *m, const knowledge *known, const record *past);
 bool interp_has_reached(const knowledge *known, event past);
-/* Whether a proxy fence lies between a plain access, or a `cp.async`, and where the thread is. */
-bool interp_is_fenced(const thread *t, const root *owner, const record *past);
+/* Whether a proxy fence lies between an access through the generic proxy and where the thread is. */
+bool interp_is_fenced(const machine *m, const thread *t, const root *owner, const record *past);
 /* The members in `lanes`, a mask that repeats for each warp, have met. It is a barrier if it `orders`. */
 void interp_share(machine *m, group members, uint32_t lanes, bool orders);
+/* Raises one of the clocks of every lane, which have just met. */
+void interp_tell_lanes(machine *m, group warp, int which, uint32_t actor, uint64_t time);
 void interp_fence(machine *m, thread *t, const instruction *at);
 /* The thread has just made an atomic access. */
 void interp_pass_flag(machine *m, thread *t, place where, bool writes);
@@ -145,14 +209,15 @@ page_sync *interp_sync_of(machine *m, place where);
 void interp_use_mbarrier(machine *m, thread *t, const instruction *at);
 /* The live mbarrier that the current event uses through `pointer`, or NULL if the thread is now stuck. */
 mbarrier *interp_find_mbarrier(machine *m, thread *t, value pointer, const view *words);
-void interp_complete_on(machine *m, const landing *done);
+void interp_complete_on(machine *m, landing *done);
 void interp_fence_inits(machine *m, thread *t);
 /* The current event is an ordinary access of, or a copy to or from, these bytes of a page. */
 void interp_check_overlap(machine *m, const thread *t, const root *owner, const page *part, int64_t offset);
 
 /* misuse.c */
 /* NULL if this cause has a finding, which interp_relate then passes over. */
-draft *interp_misuse(machine *m, event culprit, const char *format, ...) TIRX_PRINTF(3, 4);
+draft *interp_blame(machine *m, tirx_rule rule, event culprit, const char *format, ...) TIRX_PRINTF(4, 5);
+#define interp_misuse(m, ...) interp_blame(m, TIRX_RULE_BARRIER_MISUSE, __VA_ARGS__)
 void interp_relate(machine *m, draft *found, event other, const char *help);
 /* The current generation ends with `last`. */
 void interp_check_lapping(machine *m, mbarrier *barrier, event last);
@@ -171,11 +236,54 @@ int64_t interp_warps_needed(const machine *m, int64_t count);
 /* copy.c */
 void interp_copy(machine *m, thread *t, const instruction *at);
 
+/* remote.c */
+/* `rank` must be one that the cluster has. */
+block *interp_block_at(const machine *m, const thread *t, uint32_t rank);
+value interp_map_shared(machine *m, const thread *t, value pointer, value rank);
+/* The current event accesses shared memory of another block. */
+void interp_visit(machine *m, const thread *t, const root *owner, agent by);
+/* The current event arrives on, or otherwise changes, an mbarrier of another block. */
+void interp_visit_mbarrier(machine *m, const thread *t, const mbarrier *barrier);
+/* For a block that has exited, whose threads together know `known`. */
+void interp_check_visitors(machine *m, const block *home, const knowledge *known);
+
+/* cluster.c */
+cluster_state *interp_cluster_of(machine *m, const thread *t);
+/* Either half of the cluster barrier, or both for a `cluster_sync`. */
+void interp_use_cluster_barrier(machine *m, thread *t, const instruction *at);
+bool interp_waits_for_cluster(const machine *m, const thread *t);
+/* Ends the generations at which all have arrived. Returns whether there was one. */
+bool interp_release_clusters(machine *m);
+/* Answers a request for work with four words. False if the thread is now stuck. */
+bool interp_cancel_cluster(machine *m, thread *t, value answer[4]);
+
+/* joint.c */
+/* The threads of a warp or a warpgroup have met at an instruction that they do as one. It may block them. */
+void interp_act_jointly(machine *m, const instruction *at, group members);
+/* Lets the warps go on that can now have what they asked for. Returns whether there was one. */
+bool interp_release_stalled(machine *m);
+/* What a blocked warp waits for, and why it never comes. */
+const char *interp_stall_text(machine *m, const thread *t);
+void interp_explain_stall(machine *m, const thread *t, draft *found);
+/* For a block that has exited. */
+void interp_check_joint_work(machine *m, const block *home);
+
+/* tmem_access.c and multiply.c: the instructions DO_CORE. */
+void interp_copy_to_tmem(machine *m, thread *t, const instruction *at);
+void interp_multiply(machine *m, thread *t, const instruction *at);
+
+/* wgmma.c: the current event is an ordinary access to storage that feeds the tensor cores. */
+void interp_touch_registers(machine *m, const thread *t, place where, int size);
+
 /* completion.c */
 void interp_use_group(machine *m, thread *t, const instruction *at);
 /* The current event starts a copy that reports to `barrier`. Returns the number of the delivery. */
-uint32_t interp_send_bytes(machine *m, const thread *t, mbarrier *barrier, int64_t bytes);
+uint32_t interp_send_bytes(machine *m, const thread *t, mbarrier *barrier, int64_t bytes, uint32_t ranks);
 void interp_send_arrival(machine *m, const thread *t, mbarrier *barrier);
+void interp_send_commit(machine *m, const thread *t, mbarrier *barrier);
+/* Ends a group, and gives the time before which the work is complete if only `pending` groups are not. */
+void interp_commit_group(const machine *m, copy_groups *groups);
+uint64_t interp_time_of_groups(const machine *m, const copy_groups *groups, uint64_t pending);
 /* Completes those that the schedule does not let take longer. */
 void interp_hasten_copies(machine *m);
 /* Completes copies until a generation ends. Returns whether any was in flight. */
@@ -192,5 +300,9 @@ bool interp_ranks_warps(const machine *m);
 /* Whether a copy in flight completes now, and whether a new one will before the earlier ones. */
 bool interp_lands_at_once(const machine *m);
 bool interp_overtakes(const machine *m);
+/* How many clusters one may take over. */
+uint64_t interp_greed(const machine *m, const block *first);
+/* Which of so many free places an allocation of tensor memory gets. */
+int interp_choose_room(const machine *m, int count);
 
 #endif

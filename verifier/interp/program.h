@@ -35,6 +35,7 @@ typedef struct storage {
     bool raw, indexed; /* A parameter whose shape says nothing about its size; one that is accessed by its name. */
     bool is_observed;  /* Something uses what an atomic on it returns. */
     bool varies;       /* Something that depends on a thread index has been stored in it. */
+    bool feeds_cores;  /* It holds registers of a `wgmma`. */
 } storage;
 
 typedef struct {
@@ -93,7 +94,41 @@ typedef struct {
     const view *tensor;
     reg starts[MAX_BOX_RANK];
     int64_t extents[MAX_BOX_RANK], swizzle;
+    bool fills_with_nan, rounds_to_tf32;
 } transfer;
+
+typedef enum { KIND_F16, KIND_TF32, KIND_F8F6F4, KIND_I8, KIND_MXF8F6F4, KIND_MXF4, KIND_MXF4NVF4 } product_kind;
+
+/* How the elements of a factor are stored. A `dtype` of TIRX_VOID is one whose values are not known. */
+typedef struct {
+    tirx_dtype dtype; /* 32 bits of float are a tf32. */
+    int bits;         /* Of its container. */
+    bool is_negated, is_transposed;
+} factor_format;
+
+/* A matrix in shared memory. For one in tensor memory or in registers, `start` is its address or its first pointer. */
+typedef struct {
+    reg start, descriptor;
+    bool is_shared;
+} matrix_operand;
+
+/* What an instruction of the tensor cores has beyond its `a`, `b` and `c`. */
+typedef struct {
+    bool is_pair, is_exclusive, is_used, is_stationary, has_scales, saturates;
+    int lanes, bits, repeats; /* The shape of a load, a store or a copy. */
+    int split;                /* The columns from the lower half of a warp to the upper, for 16 lanes of 32 bits. */
+    bool pairs_neighbours;    /* A copy of 64 rows gives warps 0 and 1 the same, and not 0 and 2. */
+    int packed_bits;          /* Of the elements that a copy widens, or 0. */
+    matrix_operand left, right;
+    /* For `tcgen05.mma`. */
+    product_kind kind;
+    reg scales[2];
+    int scale_count, scale_block; /* The one that is not given is 0. */
+    /* For `wgmma`, whose spelling says what an instruction descriptor would. */
+    int columns;
+    tirx_dtype sum;
+    factor_format formats[2];
+} core_operands;
 
 /* A scalar that each iteration advances by the same amount. */
 typedef struct {
@@ -156,6 +191,8 @@ typedef struct {
     bool has_named_arrivals; /* That do not wait. */
     bool polls;              /* A `while` loop of it may wait for another thread. */
     bool has_lane_barriers, has_copies, has_proxy_copies, has_fences, observes_atomics;
+    bool reaches_blocks; /* Its blocks do more to others of their cluster than meet them at one site. */
+    bool has_cluster_arrivals, has_async_stores;
     write_set writes;
 } launch;
 
@@ -184,6 +221,7 @@ typedef enum {
     DO_POINTER_TO_BITS,
     DO_SHARED_ADDRESS,
     DO_BITS_TO_POINTER,
+    DO_MAP_SHARED, /* The pointer `a`, to the rank `b`. */
     DO_LOAD,
     DO_STORE,           /* Of `b`. An access without a view goes through the pointer `a`. */
     DO_ATOMIC,          /* `variant` is the tirx_op_id; `c` is the expected value, and `function` an atomic_update. */
@@ -200,14 +238,18 @@ typedef enum {
     DO_FINISH,
     DO_UNSUPPORTED,
 
-    DO_LAUNCH,     /* The kernel follows, up to `target`. */
-    DO_INDEX,      /* `variant` is the tirx_op_id, and `a` the axis itself. */
+    DO_LAUNCH, /* The kernel follows, up to `target`. */
+    DO_INDEX,  /* `variant` is the tirx_op_id, and `a` the axis itself. */
+    /* The next two with a `variant` after TIRX_OP_OTHER are joint, and have a `core`. There `a` is an address or the
+     * first pointer to what is written, `b` a number or the data, and `c` says whether a product adds. */
     DO_BARRIER,    /* `variant` is the tirx_op_id, or LEAP_BARRIER; `b` is the group_level itself, `c` a count. */
     DO_COLLECTIVE, /* `variant` is the tirx_op_id; the operands are value, lane and width, with `mask`. */
     DO_FENCE,      /* `variant` is the tirx_op_id, as in the next three. A proxy fence's `flags` are its spaces. */
     DO_MBARRIER,   /* On the pointer `a`, with the count or the phase `b`, and the bytes `c`. */
     DO_COPY,       /* Of `c` bytes or a box, to the pointer `a` from `b`. */
     DO_COPY_GROUP, /* `a` is the tirx_copy_wait itself, and `b` the number of groups that may stay pending. */
+    DO_CLUSTER,    /* One half of the cluster barrier. `variant` is the tirx_op_id, as in the next. */
+    DO_CORE,       /* At the address `a` in tensor memory. A product has the descriptor `b`, and adds if `c`. */
     DO_EXIT,       /* `variant` says whether it is an early return. */
 } opcode;
 
@@ -219,6 +261,8 @@ enum {
     SYNC_BY_PARITY = 8,
     SYNC_COUNTS = 16, /* An arrival of copies is one of those that the generation takes. */
     SYNC_WAITS = 32,
+    SYNC_WITHIN_BLOCK = 64, /* Its scope is `.cta`. */
+    SYNC_MULTICASTS = 128,
 };
 
 typedef enum { CHECK_PRECONDITION, CHECK_ASSUMPTION, CHECK_ASSERTION, CHECK_MODELLED } check_kind;
@@ -242,6 +286,7 @@ typedef struct {
         const storage *storage;
         const launch *launch;
         const transfer *transfer;
+        const core_operands *core;
         const view *words; /* The innermost view that may name an mbarrier. */
         const char *text;
     };
@@ -275,6 +320,8 @@ typedef struct {
     tirx_arena arena;
     bool sees_addresses;    /* It turns a pointer into an integer. */
     bool observes_anything; /* As `is_observed`, of storage that is not known until run time. */
+    bool has_matrices;      /* Their descriptors hold only low shared addresses. */
+    bool is_for_sm107;      /* That has more shared and tensor memory, and deeper products. */
 } program;
 
 /* Never fails: what is not modelled becomes an instruction that stops the run if it is reached. Of `input`, only the
@@ -285,6 +332,18 @@ void interp_program_free(program *code);
 static inline const char *interp_name_of(const tirx_node *var)
 {
     return tirx_as_var(var)->name;
+}
+
+/* Whether it is done once for all the lanes of a warp, or the threads of a warpgroup, that meet at it. */
+static inline bool interp_is_joint(const instruction *at)
+{
+    return (at->opcode == DO_COLLECTIVE || at->opcode == DO_BARRIER) && at->variant > TIRX_OP_OTHER;
+}
+
+/* Whether a thread itself loads, stores or updates memory with it. */
+static inline bool interp_is_access(const instruction *at)
+{
+    return at->opcode == DO_LOAD || at->opcode == DO_STORE || at->opcode == DO_ATOMIC;
 }
 
 static inline int interp_depth_of(const loop *innermost)

@@ -6,11 +6,49 @@ static const instruction *site_of(const machine *m, const moment *at)
     return interp_code(m, at->where.position);
 }
 
+const char *interp_work_name(const instruction *at)
+{
+    switch (at->variant) {
+    case TIRX_OP_STORE_ASYNC:
+        return "`st.async`";
+    case TIRX_OP_CANCEL_CLUSTER:
+        return "`try_cancel`";
+    case TIRX_OP_TMEM_ALLOCATE:
+        return "`tcgen05.alloc`";
+    case TIRX_OP_TMEM_RELEASE:
+        return "`tcgen05.dealloc`";
+    case TIRX_OP_TMEM_LOAD:
+        return "`tcgen05.ld`";
+    case TIRX_OP_TMEM_STORE:
+        return "`tcgen05.st`";
+    case TIRX_OP_TMEM_COPY:
+        return "`tcgen05.cp`";
+    case TIRX_OP_TMEM_MULTIPLY:
+        return "`tcgen05.mma`";
+    case TIRX_OP_WARPGROUP_MULTIPLY:
+        return "`wgmma`";
+    default:
+        return "copy";
+    }
+}
+
+static bool is_plain_copy(const instruction *at)
+{
+    return at->opcode == DO_COPY && at->variant < TIRX_OP_OTHER;
+}
+
+static bool are_neighbours(const machine *m, const block *a, const block *b)
+{
+    uint32_t cluster_threads = m->kernel.block_threads * m->kernel.cluster_blocks;
+    return a == b ||
+           (m->kernel.at->launch->reaches_blocks && a->first_slot / cluster_threads == b->first_slot / cluster_threads);
+}
+
 /* NULL if its block has ended. */
 static const thread *issuer_of(const machine *m, const record *past)
 {
     bool is_resident = past->by != BY_DELIVERY && past->time >= m->kernel.residency_start;
-    return is_resident ? m->threads.items[past->actor - m->kernel.first_actor] : NULL;
+    return is_resident ? interp_thread_of(m, past->actor) : NULL;
 }
 
 static const char *group_help(machine *m, const thread *t, const record *copy)
@@ -31,6 +69,16 @@ static const char *group_help(machine *m, const thread *t, const record *copy)
         issuer == t ? "" : ", and then pass a barrier with the other thread");
 }
 
+static const char *product_help(machine *m, const record *product)
+{
+    const thread *issuer = issuer_of(m, product);
+    if (product->by == BY_CORE)
+        return "a wait is missing: on an mbarrier to which a later `tcgen05.commit` of the issuing thread arrives";
+    if (issuer && interp_includes(m, &issuer->order->known, product))
+        return "a barrier is missing: each warp that reads it has to arrive after its `wgmma.wait_group`";
+    return "a wait is missing: a `wgmma.wait_group` has to leave its group behind before the bytes are given up";
+}
+
 /* Help for an access that came first in this run, which may not be the order that the author meant. */
 static const char *thread_help(machine *m, const thread *t, const record *now, const record *earlier)
 {
@@ -38,16 +86,22 @@ static const char *thread_help(machine *m, const thread *t, const record *now, c
     if (!other || other == t)
         return NULL;
     if (now->by == BY_DELIVERY)
+        return tirx_arena_printf(
+            &m->arena, "a barrier is missing before the %s, or a wait on `%s` before the other access",
+            interp_work_name(interp_code(m, now->position)), m->deliveries.items[now->actor].barrier->name);
+    if (now->by == BY_CORE || now->by == BY_WARPGROUP)
         return tirx_arena_printf(&m->arena,
-                                 "a barrier is missing before the copy, or a wait on `%s` before the other access",
-                                 m->deliveries.items[now->actor].barrier->name);
-    if (now->by != BY_THREAD && other->block == t->block)
+                                 "a barrier is missing before the %s, or a wait for it before the other access",
+                                 interp_work_name(interp_code(m, now->position)));
+    if (now->by != BY_THREAD && now->by != BY_WARP && other->block == t->block)
         return "a barrier is missing before the copy, or a `wait_group` and a barrier before the other access";
     if (t->order && interp_has_reached(&t->order->known, (event){earlier->position, earlier->actor, earlier->time}))
         return "a fence or a barrier is missing: a relaxed operation or a shuffle comes in between, but orders no "
                "memory";
     if (other->block != t->block)
-        return NULL;
+        return are_neighbours(m, other->block, t->block)
+                   ? "a cluster barrier is missing between the two accesses, or an arrival in the other block"
+                   : NULL;
     return t->block->order->mbarriers
                ? "a barrier is missing: one thread has to arrive after its access, and the other to wait before its own"
                : "a barrier is missing between the two accesses";
@@ -59,16 +113,18 @@ static const char *help_for(machine *m, const thread *t, const record *now, cons
         return NULL;
     if (t->order && interp_includes(m, &t->order->seen, earlier))
         return "a fence is missing: the relaxed operation that comes in between acquires nothing without one";
-    if (earlier->by == BY_THREAD)
+    if (earlier->by == BY_THREAD || earlier->by == BY_WARP)
         return thread_help(m, t, now, earlier);
+    if (earlier->by == BY_CORE || earlier->by == BY_WARPGROUP)
+        return product_help(m, earlier);
     if (earlier->by != BY_DELIVERY)
         return group_help(m, t, earlier);
     const delivery *sent = &m->deliveries.items[earlier->actor];
-    if (sent->issued < m->kernel.residency_start || sent->home != t->block)
+    if (sent->issued < m->kernel.residency_start || !are_neighbours(m, sent->home, t->block))
         return NULL;
     return tirx_arena_printf(&m->arena,
-                             "a wait is missing: on `%s`, for the generation in which the copy's bytes count",
-                             sent->barrier->name);
+                             "a wait is missing: on `%s`%s, for the generation in which the copy's bytes count",
+                             sent->barrier->name, interp_abroad_text(m, t, sent->barrier->home));
 }
 
 void interp_report_race(machine *m, const thread *t, place where, const record *now, const record *earlier,
@@ -104,6 +160,20 @@ void interp_report_race(machine *m, const thread *t, place where, const record *
         found->subject = where.root->storage->view->name;
 }
 
+void interp_report_scope(machine *m, const root *owner, const record *now, const record *earlier)
+{
+    draft *found =
+        interp_draft(m, TIRX_RULE_MISSING_FENCE, interp_code(m, now->position), interp_code(m, earlier->position));
+    if (!found)
+        return;
+    found->message = tirx_arena_printf(
+        &m->arena, "two blocks use `%s`, and only an arrival or a wait with the scope `.cta` orders them",
+        owner->storage->view->name);
+    found->primary = interp_then(m, now->position, now->time);
+    found->other = interp_then(m, earlier->position, earlier->time);
+    found->help = "a strict reading of PTX needs `.release.cluster` on the arrival and `.acquire.cluster` on the wait";
+}
+
 void interp_report_proxy(machine *m, const root *owner, const record *now, const record *earlier, bool was_read)
 {
     const instruction *other = interp_code(m, earlier->position);
@@ -113,8 +183,9 @@ void interp_report_proxy(machine *m, const root *owner, const record *now, const
     if (!found)
         return;
     found->message =
-        tirx_arena_printf(&m->arena, "this copy %s `%s` through the async proxy, with no proxy fence since it was %s",
-                          was_read ? "overwrites" : "uses", owner->storage->view->name, was_read ? "read" : "written");
+        tirx_arena_printf(&m->arena, "this %s %s `%s` through the async proxy, with no proxy fence since it was %s",
+                          interp_work_name(interp_code(m, now->position)), was_read ? "overwrites" : "uses",
+                          owner->storage->view->name, was_read ? "read" : "written");
     found->primary = interp_then(m, now->position, now->time);
     found->other = interp_then(m, earlier->position, earlier->time);
     found->help = tirx_arena_printf(
@@ -152,21 +223,27 @@ static const char *rival_of(const machine *m, const moment *write, const moment 
 
 static void word_copy_race(machine *m, draft *race)
 {
-    if (site_of(m, race->primary)->opcode == DO_COPY && site_of(m, race->other)->opcode != DO_COPY)
+    if (!interp_is_access(site_of(m, race->primary)) && interp_is_access(site_of(m, race->other)))
         swap_ends(race);
     const instruction *at = site_of(m, race->primary);
+    const instruction *other = site_of(m, race->other);
+    const char *work = interp_work_name(other);
     tirx_arena *arena = &m->arena;
     const char *name = race->subject;
     if (race->rule == TIRX_RULE_SAME_VALUE_RACE)
-        race->message = tirx_arena_printf(arena, "a copy and another write put the same value in `%s`", name);
-    else if (at->opcode == DO_COPY)
+        race->message = tirx_arena_printf(arena, "a %s and another write put the same value in `%s`", work, name);
+    else if (!interp_is_access(at) && !(is_plain_copy(at) && is_plain_copy(other)))
+        race->message =
+            tirx_arena_printf(arena, "a %s and a %s in flight use the same bytes of `%s`, and %s", interp_work_name(at),
+                              work, name, race->both_store ? "both write" : "one writes");
+    else if (!interp_is_access(at))
         race->message = tirx_arena_printf(arena, "two copies in flight use the same bytes of `%s`, and %s", name,
                                           race->both_store ? "both write" : "one writes");
     else if (at->opcode == DO_LOAD)
-        race->message = tirx_arena_printf(arena, "`%s` is read while a copy may be writing it", name);
+        race->message = tirx_arena_printf(arena, "`%s` is read while a %s may be writing it", name, work);
     else
-        race->message = tirx_arena_printf(arena, "`%s` is %s while a copy may be %s it", name,
-                                          at->opcode == DO_STORE ? "written" : "accessed atomically",
+        race->message = tirx_arena_printf(arena, "`%s` is %s while a %s may be %s it", name,
+                                          at->opcode == DO_STORE ? "written" : "accessed atomically", work,
                                           race->both_store         ? "writing"
                                           : at->opcode == DO_STORE ? "reading"
                                                                    : "using");
@@ -174,7 +251,7 @@ static void word_copy_race(machine *m, draft *race)
 
 void interp_word_race(machine *m, draft *race)
 {
-    if (race->site->opcode == DO_COPY || race->other_site->opcode == DO_COPY) {
+    if (!interp_is_access(race->site) || !interp_is_access(race->other_site)) {
         word_copy_race(m, race);
         return;
     }

@@ -40,7 +40,7 @@ static bool is_resident(const machine *m, const thread *t, const record *past)
 /* Of a resident access other than a delivery. */
 static const thread *thread_of(const machine *m, const record *past)
 {
-    return m->threads.items[past->actor - m->kernel.first_actor];
+    return interp_thread_of(m, past->actor);
 }
 
 static group_level common_level(const machine *m, const thread *a, const thread *b)
@@ -140,7 +140,8 @@ static void choose_survivors(const machine *m, const thread *t, const root *owne
 static void gather(machine *m, const thread *t, const root *owner, uint32_t list)
 {
     uint64_t horizon = horizon_of(m, t, owner);
-    bool barriers_suffice = interp_is_shared(owner->storage) && !m->kernel.at->launch->has_proxy_copies;
+    bool barriers_suffice = interp_is_shared(owner->storage) && !m->kernel.at->launch->has_proxy_copies &&
+                            !m->kernel.at->launch->reaches_blocks;
     m->sorted_records.count = 0;
     while (list) {
         record past = m->records.items[list];
@@ -182,12 +183,14 @@ static uint32_t tidy(machine *m, const thread *t, const root *owner, uint32_t li
     return list;
 }
 
-/* No two deliveries have the same actor, so each takes the place of one from its site that it comes after. */
-static bool replace_delivery(machine *m, const thread *t, const root *owner, uint32_t list, const record *now)
+/* No two deliveries have the same actor, so each takes the place of one from its site that it comes after. What one
+ * actor has the tensor cores read is complete in order, so the latest stands for all. */
+static bool replace_work(machine *m, const thread *t, const root *owner, uint32_t list, const record *now)
 {
     for (; list; list = m->records.items[list].next) {
         record *past = &m->records.items[list];
-        if (past->position != now->position || !happens_before(m, t, owner, past))
+        if (now->by == BY_DELIVERY ? past->position != now->position || !happens_before(m, t, owner, past)
+                                   : past->by != now->by || past->actor != now->actor)
             continue;
         record next = *now;
         next.room = past->room;
@@ -200,7 +203,7 @@ static bool replace_delivery(machine *m, const thread *t, const root *owner, uin
 
 static void remember(machine *m, const thread *t, const root *owner, uint32_t *list, record now)
 {
-    if (now.by == BY_DELIVERY && replace_delivery(m, t, owner, *list, &now))
+    if (now.by >= BY_DELIVERY && now.by <= BY_CORE && replace_work(m, t, owner, *list, &now))
         return;
     record *first = &m->records.items[*list];
     if (*list && first->position == now.position && first->actor == now.actor && stores_the_same(first, &now) &&
@@ -249,6 +252,18 @@ static bool conflict(access_kind writer, access_kind other)
     return writer == ACCESS_WRITE || (writer == ACCESS_ATOMIC && other == ACCESS_READ);
 }
 
+/* `past` happens before the current event. */
+static void check_scope(machine *m, const thread *t, const root *owner, const record *now, const record *past)
+{
+    if (!is_resident(m, t, past) || past->time < owner->birth || (past->by != BY_THREAD && past->by != BY_DELIVERY))
+        return;
+    const delivery *sent = past->by == BY_DELIVERY ? &m->deliveries.items[past->actor] : NULL;
+    uint32_t index = interp_scoped_index(sent ? sent->barrier->id : past->actor, sent);
+    if ((sent ? sent->home : thread_of(m, past)->block) != t->block &&
+        (sent ? sent->landed : past->time) >= interp_clock_time(t->order->known.of[SCOPED], index))
+        interp_report_scope(m, owner, now, past);
+}
+
 static void check_list(machine *m, const thread *t, place where, const record *now, uint32_t list, bool both_store)
 {
     const record *reported = NULL;
@@ -256,11 +271,20 @@ static void check_list(machine *m, const thread *t, place where, const record *n
         const record *past = &m->records.items[list];
         bool repeats = reported && reported->position == past->position && reported->bits == past->bits &&
                        reported->taint == past->taint;
-        if (repeats || happens_before(m, t, where.root, past))
+        if (repeats)
             continue;
-        interp_report_race(m, t, where, now, past, both_store);
-        reported = past;
+        if (!happens_before(m, t, where.root, past)) {
+            interp_report_race(m, t, where, now, past, both_store);
+            reported = past;
+        } else if (t->order && m->kernel.checks_scopes) {
+            check_scope(m, t, where.root, now, past);
+        }
     }
+}
+
+static bool is_async_store(const machine *m, const record *made)
+{
+    return made->by == BY_DELIVERY && interp_code(m, made->position)->variant == TIRX_OP_STORE_ASYNC;
 }
 
 /* What a copy through the async proxy is ordered after needs a fence as well, unless that proxy made it too. */
@@ -270,9 +294,9 @@ static void check_proxy(machine *m, const thread *t, const root *owner, const re
         return;
     for (; list; list = m->records.items[list].next) {
         const record *past = &m->records.items[list];
-        bool is_generic = past->by == BY_THREAD || (past->by == BY_ASYNC_COPY && !was_read);
+        bool is_generic = past->by == BY_THREAD || (past->by == BY_ASYNC_COPY && !was_read) || is_async_store(m, past);
         if (is_generic && past->time >= m->kernel.start && past->time >= owner->birth &&
-            !interp_is_fenced(t, owner, past) && happens_before(m, t, owner, past))
+            !interp_is_fenced(m, t, owner, past) && happens_before(m, t, owner, past))
             interp_report_proxy(m, owner, now, past, was_read);
     }
 }
@@ -297,7 +321,7 @@ static void check_history(machine *m, const thread *t, place where, const record
         if (!past->lists[other] || !(conflict(kind, other) || conflict(other, kind)))
             continue;
         check_list(m, t, where, now, past->lists[other], kind == ACCESS_WRITE && other == ACCESS_WRITE);
-        if (now->by > BY_ASYNC_COPY)
+        if (now->by > BY_ASYNC_COPY && now->by != BY_WARP && !is_async_store(m, now))
             check_proxy(m, t, owner, now, past->lists[other], other == ACCESS_READ || other == ACCESS_ATOMIC_READ);
     }
 }
@@ -311,6 +335,8 @@ static bool can_race(const machine *m, const thread *t, const storage *source)
 
 void interp_track_copy(machine *m, const thread *t, record source, access_kind kind, place where, int size, value data)
 {
+    if (where.root->home && where.root->home != t->block)
+        interp_visit(m, t, where.root, source.by);
     if (!can_race(m, t, where.root->storage) || (m->tracer && !interp_traces_races(m)))
         return;
     int64_t sizes = where.offset | size;
@@ -332,6 +358,8 @@ void interp_track_copy(machine *m, const thread *t, record source, access_kind k
 
 void interp_track(machine *m, const thread *t, access_kind kind, place where, int size, value data)
 {
+    if (where.root->storage->feeds_cores && t->order)
+        interp_touch_registers(m, t, where, size);
     interp_track_copy(m, t, (record){.time = m->time, .actor = t->actor, .position = t->position}, kind, where, size,
                       data);
 }

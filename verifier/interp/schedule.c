@@ -1,9 +1,10 @@
-/* What the seed decides: which threads run next, and how long copies take. */
+/* What the seed decides: which threads run next, how long copies take, and what the hardware hands out. */
 #include "order.h"
 
 enum {
     MAX_RANKED_THREADS = 2048,
     FAIR_ROUND = 64, /* One in so many gives every thread a turn, whoever is favoured. */
+    MOST_GREED = 7,  /* The clusters that one takes over, unless it takes all. */
 };
 
 /* With split barriers or flags the first seeds are the extremes, and the later ones rank the warps at random: every
@@ -32,6 +33,18 @@ bool interp_overtakes(const machine *m)
 {
     uint64_t seed = m->schedule;
     return seed <= PLAIN_SEEDS ? seed == SEED_HIGHEST_FIRST : interp_mix(seed - m->time) % 2;
+}
+
+uint64_t interp_greed(const machine *m, const block *first)
+{
+    static const uint64_t plain[PLAIN_SEEDS + 1] = {2, UINT64_MAX, 0, 1, MOST_GREED};
+    return m->schedule <= PLAIN_SEEDS ? plain[m->schedule] : interp_mix(m->schedule + first->start) % (MOST_GREED + 1);
+}
+
+int interp_choose_room(const machine *m, int count)
+{
+    uint64_t seed = m->schedule;
+    return seed <= SEED_LOWEST_FIRST ? (int)seed * (count - 1) : (int)(interp_mix(seed + m->time) % (uint64_t)count);
 }
 
 /* Returns whether the thread can take another turn. */

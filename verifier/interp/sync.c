@@ -102,7 +102,7 @@ static draft *draft_divergence(machine *m, const thread *waiter, bool with_key)
     if (!found)
         return NULL;
     const char *who = members[waiter->state == THREAD_BLOCKED ? LEVEL_BLOCK : level_of(at)];
-    const char *what = at->opcode == DO_BARRIER ? "barrier" : "warp operation";
+    const char *what = at->opcode != DO_BARRIER ? "warp operation" : interp_is_joint(at) ? "`wgmma`" : "barrier";
     found->message = with_key ? tirx_arena_printf(&m->arena, "the %s disagree about this %s's %s", who, what,
                                                   at->opcode == DO_BARRIER ? "id" : "mask")
                               : tirx_arena_printf(&m->arena, "only some %s reach this %s", who, what);
@@ -168,7 +168,7 @@ bool interp_excuse(machine *m, const thread *waiter, const thread *gone)
         has_live_member(m, interp_group_of(m, gone, LEVEL_WARP)) ? &gone->last_sync : &gone->last_wide_sync;
     bool synchronized =
         synchronized_since(m, waiter, last) || (is_of_warp && synchronized_since(m, waiter, &gone->last_wait));
-    if (synchronized || at->variant == TIRX_OP_REQUIRE_WARP || (!returned && !is_of_warp)) {
+    if (synchronized || at->variant == TIRX_OP_REQUIRE_WARP || interp_is_joint(at) || (!returned && !is_of_warp)) {
         draft *found = draft_divergence(m, waiter, false);
         if (found && returned)
             found->other =
@@ -286,12 +286,17 @@ static void pass_lanes(machine *m, const thread *waiter, group warp, uint32_t la
         pass_barrier(m, waiter, warp, false);
 }
 
-static void require_whole_warp(machine *m, const thread *waiter, group warp)
+/* Whether the warp or the warpgroup has all its threads. If not, it reports that. */
+static bool require_whole(machine *m, const thread *waiter, group members)
 {
-    draft *found = warp.count < WARP_SIZE ? draft_divergence(m, waiter, false) : NULL;
+    bool is_warp = level_of(site_of(m, waiter)) == LEVEL_WARP;
+    bool is_whole = members.count == (is_warp ? WARP_SIZE : WARPGROUP_SIZE);
+    draft *found = is_whole ? NULL : draft_divergence(m, waiter, false);
     if (found)
         found->message =
-            tirx_arena_printf(&m->arena, "this instruction needs 32 lanes, but the warp has %u", warp.count);
+            tirx_arena_printf(&m->arena, "this instruction needs %s has %u",
+                              is_warp ? "32 lanes, but the warp" : "128 threads, but the warpgroup", members.count);
+    return is_whole;
 }
 
 static void meet(machine *m, const thread *waiter, group members)
@@ -312,14 +317,17 @@ static void meet(machine *m, const thread *waiter, group members)
         interp_arrive_named(m, waiter, members);
         return;
     }
+    is_sound = is_sound && (!interp_is_joint(at) || require_whole(m, waiter, members));
     if (is_sound && at->opcode == DO_COLLECTIVE)
         interp_share(m, members, lanes, false);
-    if (is_sound && at->opcode == DO_BARRIER)
+    if (is_sound && interp_is_joint(at))
+        interp_act_jointly(m, at, members);
+    else if (is_sound && at->opcode == DO_BARRIER)
         pass_barrier(m, waiter, members, some_exited);
     else if (is_sound && at->variant == TIRX_OP_LANES_SYNC)
         pass_lanes(m, waiter, members, lanes);
     else if (is_sound && at->variant == TIRX_OP_REQUIRE_WARP)
-        require_whole_warp(m, waiter, members);
+        require_whole(m, waiter, members);
     else if (is_sound)
         interp_exchange(m, at, members, active & lanes);
     m->kernel.is_incomplete |= !is_sound;
@@ -352,6 +360,8 @@ bool interp_release(machine *m)
             released = true;
         }
     }
+    released |= m->kernel.stalled && interp_release_stalled(m);
+    released |= m->kernel.at->launch->has_cluster_arrivals && interp_release_clusters(m);
     return (m->kernel.at->launch->has_split_barriers && interp_release_named(m)) || released;
 }
 

@@ -94,7 +94,7 @@ static void record_touch(machine *m, const thread *t, trace_end *end, touch made
     if (!is_own)
         return;
     const touch *last = end->own.count ? &end->own.items[end->own.count - 1] : NULL;
-    bool is_same_copy = last && interp_code(m, t->position)->opcode == DO_COPY && last->time == -m->steps_left &&
+    bool is_same_copy = last && !interp_is_access(interp_code(m, t->position)) && last->time == -m->steps_left &&
                         last->iterations == distance;
     made.when = is_same_copy ? last->when : interp_now(m, t, "%s", "")->when;
     made.time = -m->steps_left;
@@ -106,7 +106,8 @@ static void record_touch(machine *m, const thread *t, trace_end *end, touch made
 
 static void trace(machine *m, const thread *t, place where, touch made, int lane)
 {
-    if (!where.root || where.root->is_null || llabs(where.offset) >= UNBOUNDED || made.bytes >= UNBOUNDED)
+    if (!where.root || where.root->is_null || where.root->is_absent || llabs(where.offset) >= UNBOUNDED ||
+        made.bytes >= UNBOUNDED)
         return;
     made.root = where.root->id;
     made.offset = where.offset;
@@ -129,7 +130,8 @@ void interp_trace_access(machine *m, const thread *t, int lane, place where, int
 
 void interp_trace_copy(machine *m, const thread *t, place where, int64_t bytes, bool writes, bool is_outside)
 {
-    bool reduces = interp_code(m, t->position)->transfer->reduces;
+    const instruction *at = interp_code(m, t->position);
+    bool reduces = at->opcode == DO_COPY && at->transfer->reduces;
     interp_verb verb = !writes ? INTERP_READS : reduces ? INTERP_UPDATES : INTERP_WRITES;
     trace(m, t, where, (touch){.verb = verb, .bytes = bytes, .is_outside = is_outside}, 0);
 }
@@ -158,7 +160,7 @@ void interp_trace_race(machine *m, const thread *t, tirx_rule rule, place where,
 static trace_end start_end(machine *m, const moment *at)
 {
     const instruction *site = interp_code(m, at->where.position);
-    const view *tensor = site->opcode == DO_COPY || site->opcode == DO_MBARRIER ? NULL : site->access->view;
+    const view *tensor = interp_is_access(site) ? site->access->view : NULL;
     return (trace_end){.at = at,
                        .tensor = tensor && !tensor->is_pointee && tensor->shape.count ? tensor : NULL,
                        .threads = TIRX_ARENA_NEW(&m->arena, const char *, TIRX_CUDA_MAX_BLOCK_THREADS)};
