@@ -104,7 +104,7 @@ static const tirx_node *hoist_within(tirx_site *site, const tirx_node *node)
         return hoist_let(site, node);
     if (tirx_is_op(node, TIRX_OP_IF_THEN_ELSE))
         return hoist_choice(site, call);
-    if (tirx_is_op(node, TIRX_OP_PTX) || tirx_is_op(node, TIRX_OP_ADDRESS_OF))
+    if (tirx_is_op(node, TIRX_OP_PTX) || tirx_is_op(node, TIRX_OP_ADDRESS_OF) || tirx_is_op(node, TIRX_OP_PIN_REGISTER))
         return hoist_around_places(site, node);
     const tirx_node *result = tirx_mutate_children(site, node);
     if (!result || !h->how->selects(node))

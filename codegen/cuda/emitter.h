@@ -265,6 +265,7 @@ cuda_term cuda_address_of(cuda_emitter *e, const tirx_node *element);
 cuda_term cuda_address(cuda_emitter *e, const tirx_node *tensor, cuda_term index);
 /* What a scalar index names, as an lvalue. */
 cuda_term cuda_element(cuda_emitter *e, const tirx_node *tensor, cuda_term index);
+cuda_term cuda_element_lane(cuda_emitter *e, const tirx_node *tensor, cuda_term index, int lane);
 /* The one index of an access. */
 const tirx_node *cuda_index_of(cuda_emitter *e, const tirx_node *tensor, tirx_nodes indices);
 /* `mask` may be NULL in both. */

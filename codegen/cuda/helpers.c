@@ -149,6 +149,23 @@ static const cuda_helper helpers[] = {
      INLINE "uint32_t tensor_memory_address(uint32_t start, int rows, int columns) {\n"
      "    return ((start >> 16) + rows) << 16 | ((start + columns) & 0xffffu);\n"
      "}\n"},
+    {"matrix_descriptor",
+     INLINE "uint64_t matrix_descriptor(uint32_t start, int leading, int stride, int swizzle) {\n"
+     "    const uint64_t layout = swizzle >= 1 && swizzle <= 3 ? 8 - 2 * swizzle : 0;\n"
+     "    return (start >> 4 & 0x3fff) | (leading & 0x3fff) << 16 | (uint64_t)(stride & 0x3fff) << 32 | layout << 61;\n"
+     "}\n"},
+    {"encode_wgmma_matrix",
+     INLINE "void encode_wgmma_matrix(void *to, uint32_t start, int leading, int stride, int swizzle) {\n"
+     "    *(any_uint64_t *)to = matrix_descriptor(start, leading, stride, swizzle);\n"
+     "}\n"},
+    {"encode_tcgen05_matrix",
+     INLINE "void encode_tcgen05_matrix(void *to, uint32_t start, int leading, int stride, int swizzle) {\n"
+     "    *(any_uint64_t *)to = matrix_descriptor(start, leading, stride, swizzle) | 1ull << 46 | (uint64_t)(swizzle == 4) << 61;\n"
+     "}\n"},
+    {"choose_scales",
+     INLINE "void choose_scales(void *descriptor, uint32_t id) {\n"
+     "    *(any_uint32_t *)descriptor = (*(any_uint32_t *)descriptor & ~0x60000030u) | id << 29 | id << 4;\n"
+     "}\n"},
     {"shared_address",
      INLINE "uint32_t shared_address(const void *pointer) { return (uint32_t)__cvta_generic_to_shared(pointer); }\n"},
 

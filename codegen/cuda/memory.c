@@ -128,12 +128,17 @@ cuda_term cuda_element(cuda_emitter *e, const tirx_node *tensor, cuda_term index
     return lane_at(e, tensor, first_lane(e, tensor, index));
 }
 
+cuda_term cuda_element_lane(cuda_emitter *e, const tirx_node *tensor, cuda_term index, int lane)
+{
+    cuda_term first = first_lane(e, tensor, index);
+    return lane_at(e, tensor, cuda_binary(e, TIRX_ADD, first, cuda_integer(e, first.dtype, lane)));
+}
+
 /* Lane `lane` of all that an access moves. */
 static cuda_term moved_lane(cuda_emitter *e, const tirx_node *tensor, cuda_value index, int lane)
 {
     int lanes = type_of(tensor)->dtype.lanes > 1 ? type_of(tensor)->dtype.lanes : 1;
-    cuda_term first = first_lane(e, tensor, index.lanes[lane / lanes]);
-    return lane_at(e, tensor, cuda_binary(e, TIRX_ADD, first, cuda_integer(e, first.dtype, lane % lanes)));
+    return cuda_element_lane(e, tensor, index.lanes[lane / lanes], lane % lanes);
 }
 
 /* The type in which an access moves as a whole, or `void` if it goes lane by lane. The rule `misaligned-access` says

@@ -1,6 +1,8 @@
 /* Calls of operators and of functions. */
 #include "emitter.h"
 
+#include "tirx/private/descriptors.h"
+
 #include <string.h>
 
 typedef enum { COMPUTES, ACTS, WRITES, ORDERS } behaviour;
@@ -29,6 +31,11 @@ static const struct {
     [TIRX_OP_NARROW_ADDRESS] = {"uint32_t", "ul", COMPUTES},
     [TIRX_OP_SHARED_ADDRESS] = {"shared_address", "up", COMPUTES},
     [TIRX_OP_STORE_HALVES] = {"store_as_halves", "vpp", WRITES},
+    [TIRX_OP_ENCODE_TCGEN05_MATRIX] = {"encode_tcgen05_matrix", "vpaiii", WRITES},
+    [TIRX_OP_ENCODE_WGMMA_MATRIX] = {"encode_wgmma_matrix", "vpaiii", WRITES},
+    [TIRX_OP_CHOOSE_SCALES] = {"choose_scales", "vpu", WRITES},
+    [TIRX_OP_ACTIVE_MASK] = {"__activemask", "u", ACTS},
+    [TIRX_OP_WARP_ACTIVE_MASK] = {"__activemask", "u", ACTS},
     [TIRX_OP_CLOCK] = {"(uint64_t)clock64", "l", ACTS},
     [TIRX_OP_NANO_SLEEP] = {"__nanosleep", "vu", ACTS},
     [TIRX_OP_BALLOT] = {"__ballot_sync", "uuu", ACTS},
@@ -217,6 +224,43 @@ static cuda_value call_function(cuda_emitter *e, const tirx_call *call)
     return dtype.lanes > 1 ? cuda_unpack(e, term.text, dtype) : cuda_scalar(e, term);
 }
 
+static void encode_product(cuda_emitter *e, const tirx_call *call)
+{
+    uint32_t bits = 0;
+    const char *unknown = tirx_instruction_descriptor(call, &bits);
+    if (unknown)
+        cuda_refuse(e, "an instruction descriptor cannot have this `%s`", unknown);
+    cuda_term target = cuda_escape(cuda_evaluate(e, call->args.items[0]).lanes[0]);
+    cuda_before_write(e);
+    cuda_write(e, "*(any_uint32_t *)%s = %#xu;", cuda_within(e, target, CUDA_PREFIX), bits);
+}
+
+/* The compiler moves no use of the register across this. */
+static void pin_register(cuda_emitter *e, const tirx_node *operand)
+{
+    const tirx_tensor_load *element = tirx_as_tensor_load(operand);
+    const tirx_node *index = element ? cuda_index_of(e, element->source, element->indices) : NULL;
+    if (!index || tirx_dtype_of(operand).bits != 32) {
+        cuda_refuse(e, "`wgmma_noop_barrier` takes an element of 32 bits");
+        return;
+    }
+    cuda_term place = cuda_element(e, element->source, cuda_evaluate(e, index).lanes[0]);
+    cuda_escape(cuda_evaluate(e, element->source).lanes[0]);
+    cuda_before_write(e);
+    cuda_write(e, "asm volatile(\"\" : \"+%c\"(%s) : : \"memory\");", tirx_dtype_is_float(place.dtype) ? 'f' : 'r',
+               place.text);
+}
+
+/* Profiling is off. */
+static cuda_value profile(cuda_emitter *e, const tirx_call *call)
+{
+    TIRX_EACH (i, call->args)
+        if (call->args.items[i]->effect == TIRX_CHANGES_STATE)
+            cuda_evaluate(e, call->args.items[i]);
+    tirx_dtype dtype = tirx_dtype_of(&call->base);
+    return dtype.lanes == 1 ? cuda_scalar(e, cuda_integer(e, dtype, 0)) : nothing(e);
+}
+
 static void act(cuda_emitter *e, const tirx_call *call, const tirx_op_info *op)
 {
     tirx_nodes args = call->args;
@@ -227,6 +271,13 @@ static void act(cuda_emitter *e, const tirx_call *call, const tirx_op_info *op)
         break;
     case TIRX_OP_PTX:
         cuda_instruction(e, &call->base);
+        break;
+    case TIRX_OP_ENCODE_PRODUCT:
+    case TIRX_OP_ENCODE_SCALED_PRODUCT:
+        encode_product(e, call);
+        break;
+    case TIRX_OP_PIN_REGISTER:
+        pin_register(e, args.items[0]);
         break;
     case TIRX_OP_TRAP_UNLESS:
         cuda_write(e, "if (%s) __trap();", cuda_not(e, cuda_evaluate_as(e, args.items[0], CUDA_BOOL)).text);
@@ -255,6 +306,8 @@ cuda_value cuda_call(cuda_emitter *e, const tirx_call *call)
         return nothing(e);
     if (functions[op->id].function)
         return listed_function(e, call, op->id);
+    if (op->id >= TIRX_OP_PROFILE_MARK && op->id <= TIRX_OP_PROFILE_NO_RANGE)
+        return profile(e, call);
     if (shuffles[op->id])
         return cuda_shuffle(e, call, shuffles[op->id]);
     if ((op->role == TIRX_ROLE_MATH && op->id != TIRX_OP_OTHER) || op->id == TIRX_OP_LIKELY)

@@ -118,6 +118,8 @@ static const tirx_node *instruction_descriptor(importer *im, tirx_op_id id, cons
 /* A variable stands for a tensor map that is passed by value there, and here it is that map's address. */
 static const tirx_node *address(importer *im, const graph_node *operand, const tirx_node *type)
 {
+    if (im->is_older && graph_is(operand, "ir.TensorLoad"))
+        return im_older_address(im, operand, type);
     const tirx_node *element = im_translate(im, operand);
     const tirx_ptr_type *pointer = tirx_as_var(element) ? tirx_as_ptr_type(element->type) : NULL;
     if (pointer && tirx_as_tensor_map_type(pointer->element_type))
@@ -133,6 +135,22 @@ static const tirx_node *atomic_sum(importer *im, const graph_node *args, const t
     if (im_has_failed(im))
         return NULL;
     return tirx_make_call(&im->builder, TIRX_OP_ATOMIC_ADD, operands, tirx_as_prim_type(type) ? type : NULL);
+}
+
+bool im_wait_until(importer *im, const graph_node *stmt, tirx_pool *out)
+{
+    const graph *g = &im->graph;
+    const graph_node *call = im_kind(im, stmt) == TIRX_EVALUATE ? graph_optional(g, stmt, "value") : NULL;
+    const graph_node *op = graph_is(call, "ir.Call") ? graph_optional(g, call, "op") : NULL;
+    if (!graph_is(op, "ir.Op") || !is_same(graph_text(g, op), "tirx.cuda.wait_until"))
+        return false;
+    tirx_nodes args = im_list(im, graph_child(g, call, "args"));
+    const tirx_seq *stmts = im_has_failed(im) ? NULL : tirx_as_seq(rd_make_wait(&im->builder, args));
+    if (!stmts)
+        im_refuse(im, "it is a `wait_until` with unusual arguments");
+    for (size_t i = 0; stmts && i < stmts->seq.count; i++)
+        IM_PUSH(im, *out, stmts->seq.items[i]);
+    return true;
 }
 
 const tirx_node *im_call(importer *im, const graph_node *call)

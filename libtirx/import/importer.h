@@ -18,6 +18,7 @@ typedef struct {
     const tirx_node *place;   /* The location that `node` was given. Elsewhere it is translated again. */
     const tirx_node *storage; /* Of an older view: what its `buffer_data` stands for. */
     size_t epoch;
+    bool moves; /* Of an older view: its `elem_offset` reads memory, so it is added wherever an address is taken. */
     bool is_defined, is_withdrawn; /* Of a variable. A definition is withdrawn when its statement is refused. */
     bool is_searched;              /* For a location to borrow, which is then in `borrowed`. */
     const tirx_node *borrowed;
@@ -151,6 +152,8 @@ const char *im_print_unplaced(importer *im, const tirx_node *function, const cha
 /* calls.c and ptx.c */
 
 const tirx_node *im_call(importer *im, const graph_node *call);
+/* Whether `stmt` is a call of `wait_until`. If so, appends its loop to `out`, or refuses it. */
+bool im_wait_until(importer *im, const graph_node *stmt, tirx_pool *out);
 /* `entry` is the operator's name after "tirx.ptx.". */
 const tirx_node *im_ptx(importer *im, const char *entry, const graph_node *args);
 

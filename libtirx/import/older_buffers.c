@@ -51,10 +51,11 @@ const tirx_node *im_buffer_type(importer *im, const graph_node *type)
     const tirx_node *layout = graph_optional(g, type, "layout") ? im_field(im, type, "layout") : NULL;
     if (im_has_failed(im) || !element)
         return im_refuse(im, "the elements of its buffer are no numbers");
+    const char *scope = graph_text(g, graph_child(g, type, "storage_scope"));
     if (strides.count)
         layout = tirx_strided_layout(&im->builder, shape, strides);
     return TIRX_MAKE(&im->builder, TENSOR_TYPE, tensor_type, .dtype = element->dtype, .shape = shape,
-                     .scope = graph_text(g, graph_child(g, type, "storage_scope")),
+                     .scope = is_same(scope, "param") ? "global" : scope,
                      .alignment = graph_integer(g, type, "data_alignment"),
                      .layout = is_row_major(im, layout, shape) ? NULL : layout);
 }
@@ -115,16 +116,17 @@ void im_bind_buffer(importer *im, const graph_node *stmt, tirx_pool *out)
     const graph_node *annotations = graph_optional(g, stmt, "annotations");
     if (graph_count(g, annotations))
         im_refuse(im, "its annotation `%s` is not known", graph_text(g, graph_item(g, annotations, 0)));
-    /* There the offset is computed at each access, and here once. */
-    if (offset && (!is_view || offset->effect != TIRX_PURE))
-        im_refuse(im, is_view ? "its `elem_offset` reads memory" : "it has an `elem_offset`");
+    if (offset && (!is_view || offset->effect == TIRX_CHANGES_STATE))
+        im_refuse(im, is_view ? "its `elem_offset` has effects" : "it has an `elem_offset`");
     if (!im_has_only(im, stmt, "span buffer data annotations") || !type) {
         im_refuse(im, "its variable is no buffer");
         return;
     }
     if (is_view)
         pointer = im_slot(im, buffer)->storage = storage_of(im, stmt, var, out);
-    if (offset)
+    /* There the offset is computed at each access, and here once if that is the same. */
+    im_slot(im, buffer)->moves = offset && offset->effect != TIRX_PURE;
+    if (offset && !im_slot(im, buffer)->moves)
         pointer = advance(im, pointer, offset, type);
     const tirx_node *call = TIRX_MAKE(builder, CALL, call, .base.type = var->type, .ty_args = TIRX_LIST(var->type),
                                       .op = tirx_make_op(builder, is_view ? TIRX_OP_DECL_TENSOR : TIRX_OP_ALLOC_TENSOR),
@@ -132,10 +134,16 @@ void im_bind_buffer(importer *im, const graph_node *stmt, tirx_pool *out)
     IM_PUSH(im, *out, tirx_make_bind(builder, var, call));
 }
 
+static bool moves(const importer *im, const graph_node *buffer)
+{
+    return buffer && im_slot(im, buffer)->moves;
+}
+
 /* For a view this leaves out its element offset, so the offsets of nested views do not add up. */
 const tirx_node *im_buffer_data(importer *im, const graph_node *buffer, const tirx_node *type)
 {
-    const tirx_node *tensor = im_translate(im, buffer), *storage = tensor ? im_slot(im, buffer)->storage : NULL;
+    const tirx_node *tensor = moves(im, buffer) ? im_slot(im, buffer)->node : im_translate(im, buffer);
+    const tirx_node *storage = tensor ? im_slot(im, buffer)->storage : NULL;
     if (!storage || !type)
         return tirx_make_call(&im->builder, TIRX_OP_TENSOR_DATA_PTR, TIRX_LIST(tensor), type);
     if (tirx_same_tree(storage->type, type))
@@ -160,11 +168,20 @@ static const tirx_node *strided_address(importer *im, const tirx_tensor_load *lo
 const tirx_node *im_older_address(importer *im, const graph_node *operand, const tirx_node *type)
 {
     const graph *g = &im->graph;
-    const tirx_node *element = im_translate(im, operand);
-    tirx_nodes strides = {0};
-    if (tirx_as_tensor_load(element))
-        strides = strides_of(im, graph_child(g, graph_child(g, operand, "source"), "ty"));
-    if (strides.count)
-        return strided_address(im, tirx_as_tensor_load(element), strides);
-    return tirx_make_call(&im->builder, TIRX_OP_ADDRESS_OF, TIRX_LIST(element), type);
+    const graph_node *buffer = graph_is(operand, "ir.TensorLoad") ? graph_child(g, operand, "source") : NULL;
+    const tirx_node *element = NULL;
+    if (moves(im, buffer)) {
+        tirx_nodes indices = im_list(im, graph_child(g, operand, "indices"));
+        element = im_has_failed(im) ? NULL : tirx_make_load(&im->builder, im_slot(im, buffer)->node, indices);
+    } else {
+        element = im_translate(im, operand);
+    }
+    const tirx_tensor_load *load = buffer ? tirx_as_tensor_load(element) : NULL;
+    tirx_nodes strides = load ? strides_of(im, graph_child(g, buffer, "ty")) : (tirx_nodes){0};
+    const tirx_node *address = strides.count
+                                   ? strided_address(im, load, strides)
+                                   : tirx_make_call(&im->builder, TIRX_OP_ADDRESS_OF, TIRX_LIST(element), type);
+    if (!load || !moves(im, buffer))
+        return address;
+    return advance(im, address, element_offset(im, buffer), tirx_as_tensor_type(load->source->type));
 }

@@ -175,6 +175,9 @@ static void fill_field(importer *im, const graph_node *node, const char *name, c
         break;
     case TIRX_FIELD_STRING:
         *(const char **)to = graph_text(g, graph_child(g, node, name));
+        /* The bytes of a parameter are reached through a generic pointer. */
+        if (im->is_older && is_same(field->name, "scope") && is_same(*(const char **)to, "param"))
+            *(const char **)to = "global";
         break;
     case TIRX_FIELD_DTYPE:
         *(tirx_dtype *)to = dtype_field(im, node, name);
@@ -379,6 +382,8 @@ const tirx_node *im_translate(importer *im, const graph_node *node)
         return call.result;
     }
     tirx_class kind = im_kind(im, node);
+    if (im_slot(im, node)->moves)
+        return im_refuse(im, "the `elem_offset` of its buffer reads memory, and more than an address is taken");
     return kind == TIRX_VAR ? variable(im, node) : translate_in_place(im, node, kind);
 }
 
@@ -414,15 +419,15 @@ static void build_statement(importer *im, const graph_node *stmt, tirx_class kin
 {
     size_t before = out->count;
     const tirx_kind_info *info = tirx_kind_info_of(kind);
-    bool is_older = im->is_older && im_is_older_statement(stmt);
+    bool is_wait = im_wait_until(im, stmt, out), is_older = !is_wait && im->is_older && im_is_older_statement(stmt);
     const tirx_node *made = NULL;
-    if (!is_older && info && info->category == TIRX_IS_STMT)
+    if (!is_wait && !is_older && info && info->category == TIRX_IS_STMT)
         made = im_is_device_scope(im, stmt) ? im_device_scope(im, stmt) : reflect(im, stmt, kind);
     if (is_older)
         im_older_statement(im, stmt, out);
     else if (made)
         IM_PUSH(im, *out, made);
-    if (!im_is_broken(im) && (im_has_failed(im) || (!is_older && !made))) {
+    if (!im_is_broken(im) && (im_has_failed(im) || (!is_wait && !is_older && !made))) {
         out->count = before;
         im_opaque_statement(im, stmt, out);
     }

@@ -35,8 +35,10 @@ static bool is_tensor_map(const tirx_call *call)
     if (tensor && (tensor == call->args.items[0] || !tirx_as_var(tensor) ||
                    !(tirx_as_ptr_type(tensor->type) || tirx_as_tensor_type(tensor->type))))
         return false;
-    return call->attrs.count == 4U + (strides != NULL) + (tensor != NULL) && name &&
-           tirx_dtype_parse(name->value, &dtype) && dtype.lanes == 1 &&
+    const tirx_node *padded = tirx_find_attr(call->attrs, "padded");
+    bool is_padded = padded && is_int32_constant(padded) && tirx_as_int_imm(padded)->value == 1;
+    return call->attrs.count == 4U + (strides != NULL) + (tensor != NULL) + is_padded && name &&
+           tirx_dtype_parse(name->value, &dtype) && dtype.lanes == 1 && (!is_padded || dtype.bits == 4) &&
            strcmp(tirx_dtype_name(dtype).text, name->value) == 0 && rank > 0 && rank <= MAX_MAP_RANK &&
            count_sizes(tirx_find_attr(call->attrs, "box")) == rank && (!strides || count_sizes(strides) == rank) &&
            (bytes == 0 || bytes == 32 || bytes == 64 || bytes == 128);

@@ -99,6 +99,8 @@ static const char *named_space(const ptx_step *s, size_t position)
 static bool needs_global_memory(const ptx_step *s)
 {
     bool is_atomic = s->match.form->meaning == ptx_atomic;
+    if (ptx_is(s, "discard"))
+        return true;
     if (!is_atomic && s->match.form->meaning != ptx_load && s->match.form->meaning != ptx_store)
         return false;
     return s->match.bytes > WIDEST_ANYWHERE || (is_atomic && s->match.vector > 1) ||
@@ -114,7 +116,7 @@ static bool may_address(const ptx_step *s, const char *space)
         return strcmp(s->space, space) == 0;
     if (!s->match.form) /* A helper of `T.cuda`. */
         return true;
-    if (s->match.form->sync == TIRX_PTX_WARP_WIDE || s->match.form->sync == TIRX_PTX_MBARRIER)
+    if (s->match.form->sync == TIRX_PTX_WARP_WIDE || s->match.form->sync == TIRX_PTX_MBARRIER || ptx_is(s, "st.bulk"))
         return strcmp(space, "shared") == 0;
     return s->match.form->sync != TIRX_PTX_ATOMIC || strcmp(space, "local") != 0;
 }

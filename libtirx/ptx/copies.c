@@ -81,6 +81,7 @@ typedef struct {
     tirx_nodes attrs;
     const ptx_value *rows; /* Of a gather or a scatter, and otherwise NULL. */
     int row_bytes;
+    int64_t gaps; /* The bytes of a padded box that the hardware does not report, as the operator does. */
 } bulk_copy;
 
 enum { MBARRIER = 3, GATHERED_ROWS = 4 }; /* The first is its position among the arguments. */
@@ -88,6 +89,8 @@ enum { MBARRIER = 3, GATHERED_ROWS = 4 }; /* The first is its position among the
 static void issue(ptx_step *s, bulk_copy copy)
 {
     ptx_value first = copy.args[0];
+    if (copy.gaps)
+        ptx_run(s, TIRX_OP_MBARRIER_EXPECT, TIRX_LIST(copy.args[MBARRIER], ptx_const(s, WORD, copy.gaps)));
     for (int i = 0; i < (copy.rows ? GATHERED_ROWS : 1); i++) {
         if (copy.rows) {
             copy.args[0] =
@@ -173,6 +176,8 @@ static const ptx_tensor_map *tensor_map(ptx_step *s, ptx_value operand)
         s->refusal = ask_for_description(s, operand);
     else if (map->rank != (size_t)s->match.vector)
         s->refusal = tirx_arena_printf(&s->survey->arena, "with a tensor map of rank %zu", map->rank);
+    else if (map->is_padded && (takes_rows(s) || ptx_has(s, "bulk_group")))
+        s->refusal = "with a padded tensor map";
     else if (takes_rows(s) && map->box[0] != 1)
         s->refusal = "with a tensor map whose box has several rows";
     return s->refusal ? NULL : map;
@@ -213,12 +218,20 @@ static void add_axes(ptx_step *s, bulk_copy *copy, const ptx_tensor_map *map, co
     for (size_t axis = 0; axis < map->rank; axis++) {
         ptx_value start = ptx_as(s, PTX_INT(32), coordinates[map->rank - 1 - axis]);
         if (map->has_nibbles && axis + 1 == map->rank) {
-            ptx_trap_unless(s, ptx_op_const(s, TIRX_EQ, ptx_op_const(s, TIRX_FLOOR_MOD, start, 2), 0));
-            start = ptx_op_const(s, TIRX_FLOOR_DIV, start, 2);
+            int unit = map->is_padded ? PTX_PADDED_GROUP : 2, step = map->is_padded ? unit * map->box[axis] : unit;
+            ptx_trap_unless(s, ptx_op_const(s, TIRX_EQ, ptx_op_const(s, TIRX_FLOOR_MOD, start, step), 0));
+            start = ptx_op_const(s, TIRX_FLOOR_DIV, start, unit);
         }
         copy->args[copy->count++] = start;
         copy->args[copy->count++] = tirx_make_index(s->builder, map->box[axis]);
     }
+    if (!map->is_padded)
+        return;
+    copy->args[copy->count++] = tirx_make_index(s->builder, 0);
+    copy->args[copy->count++] = tirx_make_index(s->builder, PTX_PADDED_GROUP);
+    copy->gaps = PTX_PADDED_GROUP / 2;
+    for (size_t axis = 0; axis < map->rank; axis++)
+        copy->gaps *= map->box[axis];
 }
 
 /* A load has the operands (shared, map, coordinates, mbarrier), and a store (map, coordinates, shared). */

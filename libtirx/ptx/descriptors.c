@@ -2,6 +2,8 @@
 #include "../script/built.h"
 #include "internal.h"
 
+#include "tirx/private/descriptors.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -70,26 +72,33 @@ static ptx_value matrix_descriptor(ptx_step *s, const tirx_call *call)
     return ptx_op(s, TIRX_ADD, field(s, ptx_op_const(s, TIRX_FLOOR_DIV, start, UNIT), 0), rest);
 }
 
-static int number(ptx_step *s, const tirx_call *call, const char *name)
-{
-    const tirx_int_imm *value = tirx_as_int_imm(tirx_find_attr(call->attrs, name));
-    if (!value || value->value < 0 || value->value > UINT16_MAX)
-        s->refusal = tirx_arena_printf(&s->survey->arena, "with this `%s`", name);
-    return s->refusal ? 0 : (int)value->value;
-}
+/* What an instruction descriptor is encoded from. */
+typedef struct {
+    tirx_nodes attrs;
+    const char *unknown; /* One that has no encoding. */
+} product;
 
-/* The code of the type that the attribute names. The words of `codes` are the names for 0, 1 and so on. */
-static int format(ptx_step *s, const tirx_call *call, const char *name, const char *const *codes)
+static uint32_t number(product *p, const char *name)
 {
-    const tirx_string_imm *dtype = tirx_as_string_imm(tirx_find_attr(call->attrs, name));
-    for (int code = 0; dtype && codes[code]; code++)
-        if (rd_is_listed(codes[code], dtype->value))
-            return code;
-    s->refusal = tirx_arena_printf(&s->survey->arena, "with this `%s`", name);
+    const tirx_int_imm *value = tirx_as_int_imm(tirx_find_attr(p->attrs, name));
+    if (value && value->value >= 0 && value->value <= UINT16_MAX)
+        return (uint32_t)value->value;
+    p->unknown = name;
     return 0;
 }
 
-static ptx_value instruction_descriptor(ptx_step *s, const tirx_call *call)
+/* The code of the type that the attribute names. The words of `codes` are the names for 0, 1 and so on. */
+static uint32_t format(product *p, const char *name, const char *const *codes)
+{
+    const tirx_string_imm *dtype = tirx_as_string_imm(tirx_find_attr(p->attrs, name));
+    for (uint32_t code = 0; dtype && codes[code]; code++)
+        if (rd_is_listed(codes[code], dtype->value))
+            return code;
+    p->unknown = name;
+    return 0;
+}
+
+const char *tirx_instruction_descriptor(const tirx_call *call, uint32_t *bits)
 {
     enum { FOUR_BITS = 5, LONG_K = 96 };
     static const char *const factors[] = {"float16 float8_e4m3fn float8_e4m3fnuz uint8",
@@ -105,18 +114,32 @@ static ptx_value instruction_descriptor(ptx_step *s, const tirx_call *call)
         const char *name;
         int position;
     } flags[] = {{"is_sparse", 2}, {"neg_a", 13}, {"neg_b", 14}, {"trans_a", 15}, {"trans_b", 16}};
-    int a = format(s, call, "a_dtype", factors), b = format(s, call, "b_dtype", factors);
-    tirx_wide bits = (number(s, call, "N") / 8 % 64) << 17 | (number(s, call, "M") / 16 % 32) << 24;
+    product own = {.attrs = call->attrs}, *p = &own;
+    uint32_t a = format(p, "a_dtype", factors), b = format(p, "b_dtype", factors);
+    *bits = (number(p, "N") / 8 % 64) << 17;
+    *bits |= (number(p, "M") / 16 % 32) << 24;
     for (size_t i = 0; i < TIRX_COUNT(flags); i++)
-        bits |= (number(s, call, flags[i].name) != 0) << flags[i].position;
+        *bits |= (uint32_t)(number(p, flags[i].name) != 0) << flags[i].position;
     if (tirx_is_op(&call->base, TIRX_OP_ENCODE_PRODUCT)) {
-        bits |= (number(s, call, "sat_d") != 0) << 3 | format(s, call, "d_dtype", sums) << 4;
+        *bits |= (uint32_t)(number(p, "sat_d") != 0) << 3;
+        *bits |= format(p, "d_dtype", sums) << 4;
     } else {
-        bits |= format(s, call, "sfa_dtype", scales) << 23 | (tirx_wide)(number(s, call, "K") == LONG_K) << 31;
+        *bits |= format(p, "sfa_dtype", scales) << 23;
+        *bits |= (uint32_t)(number(p, "K") == LONG_K) << 31;
         if (a == FOUR_BITS && b == FOUR_BITS) /* The kinds that have only this type call it 1. */
             a = b = 1;
     }
-    return ptx_const(s, WORD, bits | a << 7 | b << 10);
+    *bits |= a << 7 | b << 10;
+    return p->unknown;
+}
+
+static ptx_value instruction_descriptor(ptx_step *s, const tirx_call *call)
+{
+    uint32_t bits = 0;
+    const char *unknown = tirx_instruction_descriptor(call, &bits);
+    if (unknown)
+        s->refusal = tirx_arena_printf(&s->survey->arena, "with this `%s`", unknown);
+    return ptx_const(s, WORD, bits);
 }
 
 /* What `pointer` points to. An element of the right width stays one, so that a register's address is not taken. */

@@ -115,6 +115,8 @@ static const tirx_node *expand(tirx_builder *builder, const tirx_node *function,
     ptx_survey_function(&survey, function);
     survey.is_callee = is_callee;
     function = ptx_resolve_maps(builder, &survey);
+    if (function && survey.reads_active_lanes)
+        function = ptx_resolve_active_lanes(builder, function);
     if (function && survey.has_work)
         function = tirx_structural_mutate(
             builder, function, &(tirx_mutator){callbacks, .options = {.data = &survey, .every_occurrence = true}});

@@ -1,5 +1,5 @@
 /* Which loads from tensor memory are complete without a wait: those of which a register is read for certain before the
- * thread next signals, waits, or writes tensor memory. The statements after a load are followed in the order in which
+ * thread next signals or writes tensor memory. The statements after a load are followed in the order in which
  * they run, through loops of constant length. What is not understood ends the search with no. */
 #include "internal.h"
 
@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     tirx_nodes registers;
     counter counters[MAX_DEPTH];
-    int loops, depth, steps;
+    int loops, branches, depth, steps;
     bool is_certain; /* What is being looked at runs whenever the load has. */
     outcome found;
 } search;
@@ -85,10 +85,9 @@ static bool may_signal(const tirx_node *node)
     const tirx_op_info *op = tirx_op_of(node);
     if (!op || tirx_op_effect(op) != TIRX_CHANGES_STATE)
         return !op && node->kind == TIRX_CALL;
-    bool is_helper = op->role == TIRX_ROLE_INSTRUCTION && op->id != TIRX_OP_PTX && op->id != TIRX_OP_WAIT_FOR_PARITY &&
-                     op->id != TIRX_OP_WAIT_FOR_PARITY_IN_CLUSTER;
-    return !is_helper && op->id != TIRX_OP_ALLOC_TENSOR && op->role != TIRX_ROLE_COLLECTIVE &&
-           op->role != TIRX_ROLE_CHECK;
+    bool is_helper = op->role == TIRX_ROLE_INSTRUCTION && op->id != TIRX_OP_PTX;
+    return !is_helper && op->id != TIRX_OP_ALLOC_TENSOR && op->id != TIRX_OP_NANO_SLEEP &&
+           op->role != TIRX_ROLE_COLLECTIVE && op->role != TIRX_ROLE_CHECK;
 }
 
 static void evaluate(search *s, const tirx_node *value)
@@ -98,11 +97,12 @@ static void evaluate(search *s, const tirx_node *value)
     tirx_walk(value, look_at_expression, s);
 }
 
+/* A register that is overwritten only on some paths still has to hold the loaded value. */
 static void overwrite(search *s, const tirx_node *tensor, tirx_nodes indices)
 {
     TIRX_EACH (i, indices)
         evaluate(s, indices.items[i]);
-    if (s->found == GOES_ON && is_register(s, tensor, indices, true))
+    if (s->found == GOES_ON && s->is_certain && !s->branches && is_register(s, tensor, indices, true))
         s->found = ENDS;
 }
 
@@ -111,7 +111,7 @@ static bool is_quiet(const tirx_ptx_match *match)
     ptx_meaning *meaning = match->form->meaning;
     if (match->form->sync == TIRX_PTX_WARP_WIDE)
         return meaning == ptx_load_columns || strcmp(match->form->mnemonic, "tcgen05") != 0;
-    return match->form->sync == TIRX_PTX_FENCE || match->form->sync == TIRX_PTX_LANES ||
+    return meaning == ptx_test || match->form->sync == TIRX_PTX_FENCE || match->form->sync == TIRX_PTX_LANES ||
            (match->form->sync == TIRX_PTX_ALONE && !tirx_ptx_has_modifier(match, "volatile"));
 }
 
@@ -170,11 +170,13 @@ static void follow_branch(search *s, const tirx_if *branch)
     evaluate(s, branch->condition);
     if (s->found != GOES_ON)
         return;
+    s->branches++;
     follow(s, tirx_as_seq(branch->then_case)->seq);
     outcome first = s->found;
     s->found = GOES_ON;
     if (branch->else_case)
         follow(s, tirx_as_seq(branch->else_case)->seq);
+    s->branches--;
     s->found = first == ENDS || s->found == ENDS ? ENDS : first == s->found ? first : GOES_ON;
 }
 
@@ -191,6 +193,9 @@ static void follow_statement(search *s, const tirx_node *stmt)
         overwrite(s, store->dest, store->indices);
     } else if (tirx_as_if(stmt)) {
         follow_branch(s, tirx_as_if(stmt));
+    } else if (tirx_as_while(stmt)) {
+        evaluate(s, tirx_as_while(stmt)->condition);
+        follow_perhaps(s, tirx_as_while(stmt)->body);
     } else if (tirx_as_for(stmt)) {
         follow_loop(s, tirx_as_for(stmt));
     } else {

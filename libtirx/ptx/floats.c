@@ -113,6 +113,69 @@ void ptx_convert(ptx_step *s)
     }
 }
 
+/* The random bits are added to those that are then cut off. That is exact unless the result is subnormal. */
+void ptx_convert_at_random(ptx_step *s)
+{
+    enum { INFINITE = 0x7F800000 };
+    const tirx_ptx_type *to = s->match.types[0];
+    ptx_function function = function_of(s, s->match.types[1], to);
+    int cut = to->format == PTX_F16 ? 0x1FFF : 0xFFFF;
+    ptx_value fields[2];
+    function.rounding = PTX_APPROX;
+    for (int i = 0; i < 2; i++) {
+        ptx_value bits = ptx_name(s, ptx_as(s, PTX_UINT(32), s->in[1 - i]));
+        ptx_value noise =
+            ptx_op_const(s, TIRX_BITWISE_AND, ptx_as(s, PTX_UINT(32), ptx_field(s, s->in[2], 16, i)), cut);
+        ptx_value rounded = ptx_op_const(s, TIRX_BITWISE_AND, ptx_op(s, TIRX_ADD, bits, noise), ~cut);
+        ptx_value is_finite = ptx_op_const(s, TIRX_LT, ptx_op_const(s, TIRX_BITWISE_AND, bits, INT32_MAX), INFINITE);
+        fields[i] =
+            ptx_apply(s, function, PTX_UINT(16), TIRX_LIST(ptx_as(s, SINGLE, ptx_select(s, is_finite, rounded, bits))));
+    }
+    s->out[0] = ptx_join(s, fields, 2, 16);
+}
+
+/* What the lowest bit of field `index` of an `.s2f6x2` is worth, with its scale. */
+static ptx_value fixed_point_unit(ptx_step *s, int index)
+{
+    const tirx_dtype dtype = TIRX_DTYPE(FLOAT, 64);
+    ptx_value unit = tirx_make_float(s->builder, dtype, 1.0 / 64);
+    if (!ptx_has(s, "scaled::n2::ue8m0"))
+        return unit;
+    ptx_function widen = {PTX_CVT, .from = PTX_UE8M0, .to = PTX_F64};
+    return ptx_op(s, TIRX_MUL, ptx_apply(s, widen, dtype, TIRX_LIST(ptx_field(s, s->in[s->inputs - 1], 8, index))),
+                  unit);
+}
+
+void ptx_to_fixed_point(ptx_step *s)
+{
+    const tirx_dtype dtype = TIRX_DTYPE(FLOAT, 64);
+    const tirx_ptx_type *from = s->match.types[1];
+    ptx_function round = {PTX_CVT, PTX_APPROX, PTX_INTEGRAL, PTX_F64, PTX_F64};
+    ptx_value fields[2], most = ptx_const(s, PTX_INT(32), INT8_MAX);
+    for (int i = 0; i < 2; i++) {
+        ptx_value value = from->lanes == 2 ? ptx_float_field(s, s->in[0], from, i) : ptx_as(s, SINGLE, s->in[1 - i]);
+        value = ptx_op(s, TIRX_DIV, tirx_make_cast(s->builder, dtype, value), fixed_point_unit(s, i));
+        value = ptx_name(s, ptx_apply(s, round, dtype, TIRX_LIST(value)));
+        ptx_value units = ptx_op(s, TIRX_MIN, tirx_make_cast(s->builder, PTX_INT(32), value), most);
+        fields[i] = ptx_select(s, ptx_op(s, TIRX_EQ, value, value),
+                               ptx_op_const(s, TIRX_MAX, units, ptx_has(s, "relu") ? 0 : -INT8_MAX), most);
+    }
+    s->out[0] = ptx_join(s, fields, 2, 8);
+}
+
+void ptx_from_fixed_point(ptx_step *s)
+{
+    ptx_function function = function_of(s, s->match.types[0], s->match.types[0]);
+    ptx_value fields[2];
+    function.from = PTX_F64;
+    for (int i = 0; i < 2; i++) {
+        ptx_value units =
+            tirx_make_cast(s->builder, TIRX_DTYPE(FLOAT, 64), ptx_as(s, PTX_INT(8), ptx_field(s, s->in[0], 8, i)));
+        fields[i] = ptx_apply(s, function, PTX_UINT(16), TIRX_LIST(ptx_op(s, TIRX_MUL, units, fixed_point_unit(s, i))));
+    }
+    s->out[0] = ptx_join(s, fields, 2, 16);
+}
+
 /* A Cast saturates and takes a NaN to 0. Where either type has 64 bits, PTX takes it to the top bit instead. */
 void ptx_truncate(ptx_step *s)
 {

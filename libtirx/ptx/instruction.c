@@ -243,6 +243,20 @@ const tirx_node *ptx_refused(const ptx_step *s, const tirx_node *call, const cha
     return result;
 }
 
+void ptx_refuse_if(ptx_step *s, ptx_value condition, const char *refusal)
+{
+    tirx_ptx instruction;
+    if (tirx_as_int_imm(condition)) {
+        s->refusal = tirx_as_int_imm(condition)->value ? refusal : s->refusal;
+        return;
+    }
+    tirx_ptx_of(s->call, &instruction);
+    const char *reason = tirx_arena_printf(&s->survey->arena, "`%s` is not modelled %s", instruction.opcode, refusal);
+    const tirx_node *bare = tirx_make_ptx(s->builder, &(tirx_ptx){.opcode = instruction.opcode});
+    if (bare)
+        ptx_emit(s, tirx_make_if(s->builder, condition, ptx_with_reason(s->builder, bare, reason), NULL));
+}
+
 const tirx_node *ptx_restate(tirx_builder *builder, ptx_survey *survey, const tirx_node *call)
 {
     ptx_step step = {.builder = builder, .survey = survey, .call = call};

@@ -14,6 +14,7 @@ enum { PTX_WARP_SIZE = 32, PTX_BARRIERS = 16, PTX_MBARRIER_BYTES = 8, PTX_BULK_A
 
 enum {
     PTX_MAX_POSITIONS = 144, /* The operands of a row with a long list. */
+    PTX_PADDED_GROUP = 16,   /* So many elements of 4 bits are spread over as many bytes. */
     PTX_MAX_CLUSTER = 16,
     PTX_BLOCK_WINDOW = 1 << 24, /* From a shared address to the same place in the block of the next rank. */
 };
@@ -43,8 +44,9 @@ typedef struct {
     tirx_map definitions; /* Of the variables that name a tensor, a pointer, or an operand that was evaluated early. */
     /* The ids at which the whole block always meets at one site, as it does at a `cta_sync`. */
     bool is_block_barrier[PTX_BARRIERS];
-    bool spins;                /* A `while` loop holds a volatile load. */
-    bool has_cluster;          /* A launch may have several blocks in a cluster. */
+    bool spins;       /* A `while` loop holds a volatile load. */
+    bool has_cluster; /* A launch may have several blocks in a cluster. */
+    bool reads_active_lanes;
     bool maps_addresses;       /* It has a `mapa`. */
     bool has_remote_atomics;   /* An atomic may reach the shared memory of another block. */
     const tirx_region *launch; /* In which the rewrite stands, or NULL. */
@@ -100,7 +102,9 @@ typedef struct ptx_step {
 
 typedef void ptx_meaning(ptx_step *s);
 
-/* instruction.c: the statements that mean the same as `call`, or an Evaluate of it with its reason. */
+/* instruction.c: refuses the instruction only where `condition` holds. */
+void ptx_refuse_if(ptx_step *s, ptx_value condition, const char *refusal);
+/* The statements that mean the same as `call`, or an Evaluate of it with its reason. */
 const tirx_node *ptx_restate(tirx_builder *builder, ptx_survey *survey, const tirx_node *call);
 /* Whether `node` is an element of a thread's own tensor that is plainly within its shape. */
 bool ptx_is_register(const tirx_node *node);
@@ -195,7 +199,8 @@ ptx_meaning ptx_logic, ptx_lookup, ptx_shift, ptx_funnel, ptx_count, ptx_find_to
 ptx_meaning ptx_compare, ptx_choose;
 
 /* floats.c */
-ptx_meaning ptx_arithmetic, ptx_copy_sign, ptx_convert, ptx_truncate;
+ptx_meaning ptx_arithmetic, ptx_copy_sign, ptx_convert, ptx_convert_at_random, ptx_to_fixed_point, ptx_from_fixed_point,
+    ptx_truncate;
 ptx_value ptx_apply(ptx_step *s, ptx_function function, tirx_dtype result, tirx_nodes operands);
 /* Applies `function` to each field of `type` in the operands, and packs the results in fields of `bits`. */
 ptx_value ptx_apply_to_fields(ptx_step *s, ptx_function function, const tirx_ptx_type *type, int bits,
@@ -204,7 +209,8 @@ ptx_value ptx_apply_to_fields(ptx_step *s, ptx_function function, const tirx_ptx
 ptx_value ptx_float_field(ptx_step *s, ptx_value word, const tirx_ptx_type *type, int index);
 
 /* memory.c */
-ptx_meaning ptx_load, ptx_store, ptx_atomic, ptx_fence, ptx_proxy_fence, ptx_init_fence, ptx_nothing, ptx_anything;
+ptx_meaning ptx_load, ptx_store, ptx_atomic, ptx_fence, ptx_proxy_fence, ptx_init_fence, ptx_nothing, ptx_zero,
+    ptx_scramble, ptx_anything;
 tirx_dtype ptx_atomic_dtype(const ptx_step *s);
 /* `pointer`, evaluated once and checked to be a multiple of `bytes`. */
 ptx_value ptx_aligned(ptx_step *s, ptx_value pointer, int bytes);
@@ -235,6 +241,10 @@ void ptx_multicast(ptx_step *s, ptx_value mask, void (*issue)(ptx_step *s, int r
 ptx_meaning ptx_allocate_columns, ptx_release_columns, ptx_relinquish, ptx_load_columns, ptx_store_columns,
     ptx_wait_for_columns, ptx_fence_columns, ptx_copy_to_columns, ptx_multiply_into_columns, ptx_commit_products;
 
+/* active_lanes.c */
+const tirx_node *ptx_resolve_active_lanes(tirx_builder *builder, const tirx_node *function);
+ptx_meaning ptx_active_lanes; /* For one that that rewrite has left. */
+
 /* first_uses.c: `block` with the attribute "is_used" on each `tcgen05.ld` that the first use of a register completes.
  */
 const tirx_node *ptx_mark_used_loads(tirx_builder *builder, const tirx_seq *block);
@@ -257,6 +267,8 @@ typedef struct {
     int box[PTX_MAX_RANK]; /* Outermost first, like the axes of the view. */
     int swizzle;           /* In bytes. */
     bool has_nibbles;      /* Its elements have 4 bits. The view and the box count pairs of them, as bytes. */
+    bool is_padded; /* Shared memory has a gap after each 16 of them. The view and the box have one more axis for those.
+                     */
     bool fills_with_nan, rounds_to_tf32;
 } ptx_tensor_map;
 
@@ -267,7 +279,7 @@ const tirx_node *ptx_resolve_maps(tirx_builder *builder, ptx_survey *survey);
 void ptx_bind_map(ptx_step *s, const char *name, const tirx_call *source, ptx_tensor_map *map);
 
 /* warp.c */
-ptx_meaning ptx_shuffle, ptx_vote, ptx_reduce, ptx_reduce_bits, ptx_elect, ptx_warp_barrier, ptx_barrier,
+ptx_meaning ptx_shuffle, ptx_vote, ptx_reduce, ptx_reduce_bits, ptx_match, ptx_elect, ptx_warp_barrier, ptx_barrier,
     ptx_barrier_vote;
 ptx_value ptx_lane_id(ptx_step *s);
 /* `value` as lane `source` of the warp has it. */

@@ -8,7 +8,7 @@
 
 #define WIDE PTX_INT(64)
 
-enum { MAX_BOX = 256, MAX_WIDENED_DEPTH = 16, LAST_PLAIN_SWIZZLE = 3 };
+enum { MAX_BOX = 256, PADDED_ROW = 128, MAX_WIDENED_DEPTH = 16, LAST_PLAIN_SWIZZLE = 3 };
 
 /* Outermost axis first. */
 typedef struct {
@@ -50,13 +50,16 @@ static bool read_dtype(fields *f, const tirx_node *attr)
 /* The driver's own name for the type, which overrides the dtype. -1 is none. */
 static bool read_forced_dtype(fields *f, const tirx_node *attr)
 {
-    enum { NONE = -1, TF32 = 11, TF32_FTZ = 12, PACKED_NIBBLES = 13 };
-    static const char *const names[] = {"uint8",   "uint16",  "uint32",   "int32",   "uint64",  "int64",   "float16",
-                                        "float32", "float64", "bfloat16", "float32", "float32", "float32", "uint8"};
+    enum { NONE = -1, TF32 = 11, TF32_FTZ = 12, PACKED_NIBBLES = 13, PADDED_NIBBLES = 14 };
+    static const char *const names[] = {"uint8",   "uint16",  "uint32",  "int32",   "uint64",
+                                        "int64",   "float16", "float32", "float64", "bfloat16",
+                                        "float32", "float32", "float32", "uint8",   "uint8"};
     tirx_wide code = NONE;
-    if (!tirx_int_value(attr, &code) || code < NONE || code > PACKED_NIBBLES || (code == NONE && f->map->has_nibbles))
-        return refuse(f, "it spreads elements of less than a byte out in shared memory");
-    f->map->has_nibbles = code == PACKED_NIBBLES;
+    if (!tirx_int_value(attr, &code) || code < NONE || code > PADDED_NIBBLES)
+        return refuse(f, "its elements have 6 bits, or its `force_cu_dtype` is no type of the driver's");
+    code = code == NONE && f->map->has_nibbles ? PADDED_NIBBLES : code;
+    f->map->has_nibbles = code >= PACKED_NIBBLES;
+    f->map->is_padded = code == PADDED_NIBBLES;
     f->map->rounds_to_tf32 = code == TF32 || code == TF32_FTZ;
     return code == NONE || tirx_dtype_parse(names[code], &f->dtype);
 }
@@ -143,6 +146,7 @@ static bool read_description(fields *f, const tirx_call *fact)
         (swizzle != 0 && swizzle != 32 && swizzle != 64 && swizzle != 128))
         return refuse(f, "its description is malformed");
     f->map->swizzle = (int)swizzle;
+    f->map->is_padded = f->map->has_nibbles && tirx_find_attr(fact->attrs, "padded");
     if (!pair_nibbles(f))
         return false;
     for (size_t i = 0; i + 1 < f->map->rank; i++)
@@ -215,7 +219,11 @@ static bool check_box(fields *f)
             return reject(f, "each extent of its box is from 1 to 256");
         f->map->box[i] = (int)extent;
     }
-    tirx_wide row = extent * f->dtype.bits / 8;
+    tirx_wide row = extent * f->dtype.bits / 8 * (f->map->is_padded ? 2 : 1);
+    if (f->map->is_padded && row != PADDED_ROW)
+        return reject(f, "the last axis of its box has 128 padded elements");
+    if (f->map->is_padded && f->map->rank == PTX_MAX_RANK)
+        return refuse(f, "it is padded and has five axes");
     if (row % PTX_BULK_ALIGNMENT)
         return reject(f, "the last axis of its box has a multiple of 16 bytes");
     if (f->map->swizzle && row > f->map->swizzle)
@@ -288,12 +296,34 @@ static bool is_dense(fields *f)
     return all;
 }
 
+/* The last axis becomes two: the groups, and the bytes of one. A box that is twice as long on the second has its gaps
+ * where it leaves the tensor. */
+static bool split_into_groups(fields *f)
+{
+    enum { GROUP_BYTES = PTX_PADDED_GROUP / 2 };
+    size_t last = f->map->rank - 1;
+    ptx_value rest = ptx_op_const(f->s, TIRX_FLOOR_MOD, f->shape[last], PADDED_ROW / 2);
+    if (!require(f, ptx_op_const(f->s, TIRX_EQ, rest, 0), "its last axis has a multiple of 128 padded elements"))
+        return false;
+    f->shape[last] = ptx_op_const(f->s, TIRX_FLOOR_DIV, f->shape[last], GROUP_BYTES);
+    f->shape[last + 1] = tirx_make_index(f->s->builder, GROUP_BYTES);
+    f->strides[last + 1] = f->strides[last];
+    f->strides[last] = f->strides[last] ? ptx_const(f->s, WIDE, GROUP_BYTES) : NULL;
+    f->map->box[last] /= GROUP_BYTES;
+    f->map->box[last + 1] = PTX_PADDED_GROUP;
+    return true;
+}
+
 /* The view has the name of what it is a view of, since that is the memory that reports speak of. */
 static void bind_view(fields *f)
 {
     tirx_builder *b = f->s->builder;
-    tirx_nodes shape = {f->shape, f->map->rank};
-    const tirx_node *layout = is_dense(f) ? NULL : tirx_strided_layout(b, shape, (tirx_nodes){f->strides, shape.count});
+    tirx_nodes shape = {f->shape, f->map->rank + f->map->is_padded};
+    bool needs_layout = !is_dense(f);
+    if (f->map->is_padded && !split_into_groups(f))
+        return;
+    const tirx_node *layout =
+        !needs_layout ? NULL : tirx_strided_layout(b, shape, (tirx_nodes){f->strides, shape.count});
     const tirx_node *type = TIRX_MAKE(b, TENSOR_TYPE, tensor_type, .dtype = f->dtype, .shape = shape, .scope = "global",
                                       .alignment = 1, .layout = layout);
     const tirx_node *root = ptx_root_of(f->s->survey, f->data);

@@ -69,8 +69,10 @@ static void add_address(tirx_ptx_match *match, const char *spec, int group)
     bool reads = spec[0] == 'r' || spec[0] == 'u', writes = spec[0] == 'w' || spec[0] == 'u';
     match->reads |= reads;
     match->writes |= writes;
-    if (type && (reads || writes))
-        match->bytes = spec[1] == ']' ? type->bits * type->lanes / 8 * match->vector : (int)strtol(spec + 1, NULL, 10);
+    if ((reads || writes) && spec[1] != ']')
+        match->bytes = (int)strtol(spec + 1, NULL, 10);
+    else if ((reads || writes) && type)
+        match->bytes = type->bits * type->lanes / 8 * match->vector;
     tirx_ptx_target target = spec[0] == 's'   ? TIRX_PTX_TO_SHARED
                              : spec[0] == 'g' ? TIRX_PTX_TO_GLOBAL
                              : spec[0] == 'm' ? TIRX_PTX_TO_MAP

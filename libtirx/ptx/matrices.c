@@ -72,12 +72,30 @@ void ptx_load_matrices(ptx_step *s)
     }
 }
 
+/* Of 16 by 8 bytes, lane `l` holds columns `2 * (l % 4)` and the next, first of row `l / 4` and then of the row 8
+ * below. This is its word of the transpose. */
+static ptx_value transposed_bytes(ptx_step *s, ptx_value word)
+{
+    ptx_value column = own_row(s), bytes[4];
+    ptx_value first =
+        ptx_op(s, TIRX_ADD,
+               ptx_op_const(s, TIRX_MUL, ptx_op_const(s, TIRX_FLOOR_MOD, own_word(s), 2), 4 * (tirx_wide)ROW_WORDS),
+               ptx_op_const(s, TIRX_FLOOR_DIV, column, 2));
+    ptx_value place = ptx_op(s, TIRX_ADD, ptx_op_const(s, TIRX_MUL, ptx_op_const(s, TIRX_FLOOR_DIV, own_word(s), 2), 2),
+                             ptx_op_const(s, TIRX_FLOOR_MOD, column, 2));
+    for (int i = 0; i < 4; i++)
+        bytes[i] =
+            ptx_op(s, TIRX_RSHIFT, from_lane(s, word, first, 1, i * ROW_WORDS), ptx_op_const(s, TIRX_MUL, place, 8));
+    return ptx_join(s, bytes, 4, 8);
+}
+
 void ptx_store_matrices(ptx_step *s)
 {
     ptx_value words[ROW_WORDS];
     for (int i = 0; i < s->match.vector; i++) {
         words[i] = ptx_as(s, WORD, s->in[i + 1]);
-        words[i] = ptx_has(s, "trans") ? transposed(s, words[i]) : words[i];
+        if (ptx_has(s, "trans"))
+            words[i] = ptx_has(s, "b8") ? transposed_bytes(s, words[i]) : transposed(s, words[i]);
     }
     ptx_value held = ptx_name(s, ptx_vector(s, words, s->match.vector));
     ptx_value row = ptx_op_const(s, TIRX_FLOOR_MOD, ptx_lane_id(s), ROWS);

@@ -171,6 +171,43 @@ void ptx_init_fence(ptx_step *s)
     ptx_run(s, TIRX_OP_INIT_FENCE, (tirx_nodes){0});
 }
 
+void ptx_zero(ptx_step *s)
+{
+    enum { CHUNK = 8, MOST_BYTES = 1 << 24 };
+    tirx_builder *b = s->builder;
+    ptx_value start = ptx_aligned(s, s->in[0], CHUNK), bytes = ptx_name(s, ptx_as(s, PTX_UINT(64), s->in[1]));
+    ptx_trap_unless(s, ptx_op(s, TIRX_AND, ptx_op_const(s, TIRX_EQ, ptx_op_const(s, TIRX_FLOOR_MOD, bytes, CHUNK), 0),
+                              ptx_op_const(s, TIRX_LE, bytes, MOST_BYTES)));
+    ptx_value chunk = tirx_make_var(b, "chunk", tirx_make_prim_type(b, PTX_INT(32)));
+    size_t first = s->stmts.count;
+    ptx_value place = ptx_displace(s, start, ptx_op_const(s, TIRX_MUL, chunk, CHUNK));
+    if (place)
+        ptx_write(s, ptx_view(s, place, PTX_UINT(64)), ptx_const(s, PTX_UINT(64), 0));
+    ptx_value count = ptx_as(s, PTX_INT(32), ptx_op_const(s, TIRX_FLOOR_DIV, bytes, CHUNK));
+    ptx_emit(s, tirx_make_for(b, chunk, tirx_make_index(b, 0), count, ptx_take_statements(s, first)));
+}
+
+/* Writes some values over all the bytes at the address. A tensor map is read too. */
+void ptx_scramble(ptx_step *s)
+{
+    enum { CHUNK = 16, MAP_ALIGNMENT = 64 };
+    const tirx_dtype dtype = tirx_dtype_with_lanes(PTX_UINT(32), CHUNK / 4);
+    ptx_value start = ptx_aligned(s, s->in[0], s->match.reads ? MAP_ALIGNMENT : s->match.bytes);
+    for (int offset = 0; start && offset < s->match.bytes; offset += CHUNK) {
+        ptx_value view = ptx_view(s, ptx_displace(s, start, tirx_make_index(s->builder, offset)), dtype),
+                  words[CHUNK / 4];
+        ptx_value old = s->match.reads ? ptx_name(s, ptx_read(s, view)) : NULL;
+        for (int i = 0; i < dtype.lanes; i++) {
+            ptx_value parts[] = {tirx_make_index(s->builder, offset + i), old ? ptx_lane(s, old, i) : NULL,
+                                 s->in[s->inputs - 1], s->in[1]};
+            words[i] = tirx_make_arbitrary(
+                s->builder, tirx_as_string_imm(tirx_find_attr(tirx_as_call(s->call)->attrs, "opcode"))->value,
+                (tirx_nodes){parts, old ? 4 : 1}, tirx_make_prim_type(s->builder, PTX_UINT(32)));
+        }
+        ptx_write(s, view, ptx_vector(s, words, dtype.lanes));
+    }
+}
+
 void ptx_nothing(ptx_step *s)
 {
     (void)s;

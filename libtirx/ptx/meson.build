@@ -1,4 +1,5 @@
 libtirx_sources += files(
+  'active_lanes.c',
   'addresses.c',
   'bits.c',
   'call.c',

@@ -11,6 +11,8 @@
 /* What a pointer or a tensor is made from, or NULL. */
 static const tirx_node *made_from(const ptx_survey *survey, const tirx_node *pointer)
 {
+    if (tirx_is_op(pointer, TIRX_OP_MAP_SHARED))
+        return tirx_as_call(pointer)->args.items[0];
     return pointer->kind == TIRX_VAR ? tirx_map_get(&survey->definitions, pointer) : tirx_pointer_source(pointer);
 }
 

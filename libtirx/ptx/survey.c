@@ -1,6 +1,7 @@
 /* One walk over a function, for its definitions, its use of tensors and of barrier ids, and its spin loops. */
 #include "internal.h"
 
+#include "tirx/private/query.h"
 #include "tirx/traverse.h"
 
 #include <stdlib.h>
@@ -101,6 +102,7 @@ static tirx_step visit_call(tirx_site *site, const tirx_node *node)
         w->survey->has_work |= op->id != TIRX_OP_FLOAT_FUNCTION && op->id != TIRX_OP_SHARED_ADDRESS;
     if (tirx_ptx_of(node, &instruction))
         note_instruction(w, &instruction);
+    w->survey->reads_active_lanes |= tirx_ptx_reads_active_lanes(node);
     w->sees_part |= !op && w->region_depth;
     w->has_generic_atomics |= op && op->role == TIRX_ROLE_ATOMIC;
     if (tirx_is_op(node, TIRX_OP_THREAD_RETURN))

@@ -65,7 +65,9 @@
     ROW(mnemonic, "[cta] sync" aligned, "u32", ptx_barrier, "Waits for the whole block.", TIRX_PTX_BARRIER), \
     ROW(mnemonic, "[cta] sync|arrive" aligned, "u32 u32", ptx_barrier, "A named barrier of so many threads.", TIRX_PTX_BARRIER), \
     ROW(mnemonic, "[cta] red and|or" aligned " pred", "=pred u32 pred", ptx_barrier_vote, "A vote of the block.", TIRX_PTX_BARRIER), \
-    ROW(mnemonic, "[cta] red and|or" aligned " pred", "=pred u32 u32 pred", ptx_barrier_vote, "The same, with the block's size.", TIRX_PTX_BARRIER)
+    ROW(mnemonic, "[cta] red and|or" aligned " pred", "=pred u32 u32 pred", ptx_barrier_vote, "The same, with the block's size.", TIRX_PTX_BARRIER), \
+    ROW(mnemonic, "[cta] red popc" aligned " u32", "=T u32 pred", ptx_barrier_vote, "Counts the threads whose predicate holds.", TIRX_PTX_BARRIER), \
+    ROW(mnemonic, "[cta] red popc" aligned " u32", "=T u32 u32 pred", ptx_barrier_vote, "The same, with the block's size.", TIRX_PTX_BARRIER)
 #define MMA(shape, types, operands) \
     ROW("mma", "sync aligned " shape " row col " types, operands, ptx_multiply_matrices, "A * B + C.", TIRX_PTX_WARP_WIDE)
 #define PRODUCTS(modifiers, rest, summary) \
@@ -180,6 +182,13 @@ const tirx_ptx_form ptx_forms[] = {
     ROW("cvt", "rz|rp [satfinite] ue8m0x2 f32", "=T U U", ptx_convert, "Exact. The first is the upper half."),
     ROW("cvt", "rz|rp [satfinite] ue8m0x2 bf16x2", "=T U", ptx_convert, "Exact."),
     ROW("cvt", "rn [relu] [satfinite] f16x2|bf16x2 " NARROW "|ue8m0x2", "=T U", ptx_convert, "Exact."),
+    ROW("cvt", "rs [relu] [satfinite] f16x2|bf16x2 f32", "=T U U b32", ptx_convert_at_random, "Rounds by the random bits of the last. Approximate for a subnormal result."),
+    ROW("cvt", "rn satfinite [relu] s2f6x2 f32", "=T U U", ptx_to_fixed_point, "To 64ths, within 127 of them."),
+    ROW("cvt", "rn satfinite [relu] scaled::n2::ue8m0 s2f6x2 f32", "=T U U ue8m0x2", ptx_to_fixed_point, "The same, of each over its scale."),
+    ROW("cvt", "rn satfinite [relu] s2f6x2 bf16x2", "=T U", ptx_to_fixed_point, "To 64ths."),
+    ROW("cvt", "rn satfinite [relu] scaled::n2::ue8m0 s2f6x2 bf16x2", "=T U ue8m0x2", ptx_to_fixed_point, "The same, of each over its scale."),
+    ROW("cvt", "rn [satfinite] [relu] bf16x2 s2f6x2", "=T U", ptx_from_fixed_point, "Exact."),
+    ROW("cvt", "rn [satfinite] [relu] scaled::n2::ue8m0 bf16x2 s2f6x2", "=T U ue8m0x2", ptx_from_fixed_point, "The same, times the scales."),
 
     ROW("cvta", "to global|" ANY_SHARED " u64", "=T &", ptx_convert_address, "The address of a pointer in its space."),
     ROW("cvta", "global|" ANY_SHARED " u64", "=T T", ptx_convert_address, "The generic address."),
@@ -195,6 +204,14 @@ const tirx_ptx_form ptx_forms[] = {
     ROW("st", "relaxed|release " SCOPE " [global|" ANY_SHARED "] " EVICTION " " ELEMENT "|b128", "[w] T+ b64?", ptx_store, "An atomic write.", TIRX_PTX_ATOMIC),
     ROW("st.async", "[weak] [shared::cluster] " REPORTING " [v2|v4] b32|b64|u32|u64|s32|s64|f32|f64", "[w] T*v []", ptx_store_async, "Stores, and reports its bytes to an mbarrier.", TIRX_PTX_MBARRIER),
     ROW("st.async", "[weak] [shared::cluster] " REPORTING " b128", "[w] T []", ptx_store_async, "The same.", TIRX_PTX_MBARRIER),
+    ROW("st.bulk", "[weak] [shared::cta]", "[w8] b64", ptx_zero, "Zeroes so many bytes, a multiple of 8."),
+    ROW("st.bulk", "[weak] [shared::cta]", "[w8] b32", ptx_zero, "The same."),
+    ROW("discard", "[global] L2", "[w128]", ptx_scramble, "Writes some values over 128 bytes."),
+    ROW("tensormap.replace", "tile global_address [global|shared::cta] b1024 b64", "[u128] T", ptx_scramble, "Changes the 128 bytes of a tensor map in some way."),
+    ROW("tensormap.replace", "tile rank [global|shared::cta] b1024 b32", "[u128] T", ptx_scramble, "The same."),
+    ROW("tensormap.replace", "tile global_stride [global|shared::cta] b1024 b64", "[u128] # T", ptx_scramble, "The same."),
+    ROW("tensormap.replace", "tile box_dim|global_dim|element_stride [global|shared::cta] b1024 b32", "[u128] # T", ptx_scramble, "The same."),
+    ROW("tensormap.replace", "tile elemtype|interleave_layout|swizzle_mode|fill_mode [global|shared::cta] b1024 b32", "[u128] #", ptx_scramble, "The same."),
     ROW("atom", ATOM ON_INTEGERS, "=T [u] T b64?", ptx_atomic, "Gives the old value.", TIRX_PTX_ATOMIC),
     ROW("atom", ATOM ON_FLOATS, "=T*v [u] T*v b64?", ptx_atomic, "Gives the old value.", TIRX_PTX_ATOMIC),
     ROW("atom", ATOM "cas " BITS, "=T [u] T T", ptx_atomic, "Gives the old value.", TIRX_PTX_ATOMIC),
@@ -206,7 +223,7 @@ const tirx_ptx_form ptx_forms[] = {
     ROW("fence", "[sc|acq_rel|acquire|release] " SCOPE, "", ptx_fence, "Acquires, releases, or does both.", TIRX_PTX_FENCE),
     ROW("fence", "proxy async [global|shared::cta|shared::cluster]", "", ptx_proxy_fence, "A proxy fence for that space, or for both.", TIRX_PTX_FENCE),
     ROW("fence", "mbarrier_init release cluster", "", ptx_init_fence, "Publishes the thread's `mbarrier.init`s.", TIRX_PTX_FENCE),
-    ROW("fence", "proxy tensormap::generic release " SCOPE, "", ptx_nothing, "Nothing, since no tensor map changes.", TIRX_PTX_FENCE),
+    ROW("fence", "proxy tensormap::generic release " SCOPE, "", ptx_nothing, "Nothing, since no copy is modelled whose tensor map changes.", TIRX_PTX_FENCE),
     ROW("fence", "proxy tensormap::generic acquire " SCOPE, "[]", ptx_nothing, "The same.", TIRX_PTX_FENCE),
     ROW("prefetch", "[global|local] L1|L2", "[]", ptx_nothing, "A hint, which may have any address."),
     ROW("prefetch", "[global] L2::evict_last|L2::evict_normal", "[]", ptx_nothing, "A hint."),
@@ -223,6 +240,9 @@ const tirx_ptx_form ptx_forms[] = {
     ROW("redux.sync", "add|min|max u32|s32", "=T T u32", ptx_reduce, "A reduction.", TIRX_PTX_LANES),
     ROW("redux.sync", "min|max [abs] [NaN] f32", "=T T u32", ptx_reduce, "A reduction.", TIRX_PTX_LANES),
     ROW("redux.sync", "and|or|xor b32", "=T T u32", ptx_reduce_bits, "A reduction.", TIRX_PTX_LANES),
+    ROW("match", "any|all sync b32|b64", "=b32 T u32", ptx_match, "The lanes that hold the same value. With `all`, none unless all do.", TIRX_PTX_LANES),
+    ROW("match", "all sync b32|b64", "=b32 =pred T u32", ptx_match, "The same, and whether all do.", TIRX_PTX_LANES),
+    ROW("activemask", "b32", "=T", ptx_active_lanes, "The lanes that have taken the same branches.", TIRX_PTX_LANES),
     ROW("elect.sync", "", "=b32 =pred u32", ptx_elect, "Picks some lane of a full mask.", TIRX_PTX_LANES),
     ROW("bar", "warp sync", "u32", ptx_warp_barrier, "Waits for the lanes of a mask.", TIRX_PTX_BARRIER),
     BARRIERS("bar", ""),
@@ -298,6 +318,7 @@ const tirx_ptx_form ptx_forms[] = {
 
     ROW("ldmatrix", MATRICES, "=b32*v [r16]", ptx_load_matrices, "Eight lanes for each matrix read a row each.", TIRX_PTX_WARP_WIDE),
     ROW("stmatrix", MATRICES, "[w16] b32*v", ptx_store_matrices, "Eight lanes for each matrix write a row each.", TIRX_PTX_WARP_WIDE),
+    ROW("stmatrix", "sync aligned m16n8 x1|x2|x4 trans [" SHARED "] b8", "[w16] b32*v", ptx_store_matrices, "The same, for bytes.", TIRX_PTX_WARP_WIDE),
     ROW("movmatrix", "sync aligned m8n8 trans b16", "=b32 b32", ptx_transpose, "Transposes.", TIRX_PTX_WARP_WIDE),
     MMA("m16n8k8", "f32 f16|bf16 f16|bf16 f32", "=T*4 b32*2 b32 T*4"),
     MMA("m16n8k16", "f32 f16|bf16 f16|bf16 f32", "=T*4 b32*4 b32*2 T*4"),

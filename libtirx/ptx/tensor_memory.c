@@ -159,11 +159,11 @@ void ptx_multiply_into_columns(ptx_step *s)
     enum { REST = 4 };
     bool is_scaled = ptx_has(s, "block_scale"), has_a_in_columns = s->match.operands[1].target == TIRX_PTX_TO_TMEM;
     size_t adds = ptx_has(s, "ws") ? REST : s->inputs - 1;
-    for (size_t i = REST; i < s->inputs && !is_scaled; i++) {
-        tirx_wide mask = 0;
-        if (i != adds && !(tirx_int_value(s->in[i], &mask) && !mask))
-            s->refusal = "with a mask of lanes or columns other than the constant 0";
-    }
+    ptx_value is_masked = ptx_const(s, PTX_BOOL, 0);
+    for (size_t i = REST; i < s->inputs && !is_scaled; i++)
+        if (i != adds)
+            is_masked = ptx_op(s, TIRX_OR, is_masked, ptx_as(s, PTX_BOOL, s->in[i]));
+    ptx_refuse_if(s, is_masked, "with a mask of lanes or columns other than 0");
     ptx_value a = has_a_in_columns ? ptx_const(s, DESCRIPTOR, 0) : ptx_as(s, DESCRIPTOR, s->in[1]);
     ptx_value b = ptx_as(s, DESCRIPTOR, s->in[2]);
     ptx_value args[10] = {word(s, 0), has_a_in_columns ? word(s, 1) : ptx_matrix_start(s, a), a};

@@ -30,6 +30,7 @@ static const tirx_ptx_type types[] = {
     FLOATS("ue8m0", 8, UE8M0),
     {"tf32", TIRX_PTX_FLOAT, 32, 1, PTX_TF32},
     {"f64", TIRX_PTX_FLOAT, 64, 1, PTX_F64},
+    {"s2f6x2", TIRX_PTX_UNSIGNED, 8, 2, PTX_U64},
     {"b128", TIRX_PTX_BITS, 32, 4, PTX_U64},
     {"pred", TIRX_PTX_PREDICATE, 32, 1, PTX_U64},
 };

@@ -148,6 +148,20 @@ void ptx_reduce_bits(ptx_step *s)
     s->out[0] = inverts ? ptx_not(s, result) : result;
 }
 
+/* The lanes that agree with this one in each bit. */
+void ptx_match(ptx_step *s)
+{
+    ptx_value value = ptx_name(s, ptx_typed(s, 0)), all = collect(s, TIRX_OP_BALLOT, ptx_const(s, PTX_BOOL, 1));
+    ptx_value alike = all;
+    for (int bit = 0; bit < s->match.types[0]->bits; bit++) {
+        ptx_value is_set = ptx_as(s, PTX_BOOL, ptx_op_const(s, TIRX_BITWISE_AND, value, (tirx_wide)1 << bit));
+        ptx_value set = collect(s, TIRX_OP_BALLOT, is_set);
+        alike = ptx_name(s, ptx_op(s, TIRX_BITWISE_AND, alike, ptx_select(s, is_set, set, ptx_not(s, set))));
+    }
+    s->out[1] = ptx_op(s, TIRX_EQ, alike, all);
+    s->out[0] = ptx_has(s, "any") ? alike : ptx_select(s, s->out[1], all, ptx_const(s, WORD, 0));
+}
+
 void ptx_elect(ptx_step *s)
 {
     if (!has_all_lanes(s))
@@ -182,10 +196,38 @@ void ptx_barrier(ptx_step *s)
                 TIRX_LIST(ptx_as(s, WORD, s->in[0]), threads, ptx_const(s, PTX_BOOL, ptx_has(s, "sync"))));
 }
 
+/* Each warp counts its own lanes, and tells the block one bit of that at a time. */
+static ptx_value count_in_block(ptx_step *s, ptx_value predicate)
+{
+    enum { BITS = 6 };
+    int64_t threads = s->survey->launch ? ptx_block_size(s->survey->launch) : 0;
+    if (!threads || threads > (int64_t)PTX_WARP_SIZE * PTX_WARP_SIZE) {
+        s->refusal = "in a block whose size is no constant";
+        return NULL;
+    }
+    ptx_value votes = ptx_call(s, TIRX_OP_BALLOT, TIRX_LIST(ptx_const(s, WORD, -1), predicate));
+    ptx_value own = ptx_name(s, ptx_call(s, TIRX_OP_POPCOUNT, TIRX_LIST(votes))), sum = ptx_const(s, WORD, 0);
+    for (int warp = 0; warp < (threads + PTX_WARP_SIZE - 1) / PTX_WARP_SIZE; warp++) {
+        ptx_value tells = ptx_op_const(s, TIRX_EQ, ptx_call(s, TIRX_OP_WARP_ID, (tirx_nodes){0}), warp);
+        for (int bit = 0; bit < BITS; bit++) {
+            ptx_value has_bit =
+                ptx_op(s, TIRX_AND, tells, ptx_as(s, PTX_BOOL, ptx_op_const(s, TIRX_BITWISE_AND, own, 1 << bit)));
+            ptx_value told = ptx_as(s, PTX_BOOL, ptx_name(s, ptx_call(s, TIRX_OP_SYNCTHREADS_OR, TIRX_LIST(has_bit))));
+            sum = ptx_name(
+                s, ptx_op(s, TIRX_ADD, sum, ptx_select(s, told, ptx_const(s, WORD, 1 << bit), ptx_const(s, WORD, 0))));
+        }
+    }
+    return sum;
+}
+
 void ptx_barrier_vote(ptx_step *s)
 {
     if (!is_block_barrier(s))
         s->refusal = "on a barrier that the whole block does not always reach at one site";
+    if (ptx_has(s, "popc")) {
+        s->out[0] = s->refusal ? NULL : count_in_block(s, ptx_as(s, PTX_BOOL, s->in[s->inputs - 1]));
+        return;
+    }
     tirx_op_id id = ptx_has(s, "and") ? TIRX_OP_SYNCTHREADS_AND : TIRX_OP_SYNCTHREADS_OR;
     s->out[0] = ptx_as(s, PTX_BOOL, ptx_name(s, ptx_call(s, id, TIRX_LIST(ptx_as(s, PTX_BOOL, s->in[s->inputs - 1])))));
 }

@@ -119,6 +119,13 @@ bool rd_attributes(reader *r, value dict, tirx_pool *attrs)
     return true;
 }
 
+/* It becomes a vector of four words, which moves alike. A function that computes with one is refused at its end. */
+static const tirx_node *quad_type(reader *r)
+{
+    r->has_quads = true;
+    return tirx_make_prim_type(&r->builder, tirx_dtype_with_lanes(TIRX_DTYPE(UINT, 32), 4));
+}
+
 const tirx_node *rd_type(reader *r, value v)
 {
     tirx_dtype dtype = {0};
@@ -134,7 +141,9 @@ const tirx_node *rd_type(reader *r, value v)
         return tirx_make_ptr_type(rd_builder(r), dtype, "global");
     else if (!v.text[0] || tirx_dtype_parse(v.text, &dtype))
         return tirx_make_prim_type(&r->builder, dtype);
-    else if (rd_is_listed("int float uint int1 uint1 int2 uint2 int128 uint128", v.text) || strstr(v.text, "vscale"))
+    else if (rd_is_listed("int128 uint128", v.text))
+        return quad_type(r);
+    else if (rd_is_listed("int float uint int1 uint1 int2 uint2", v.text) || strstr(v.text, "vscale"))
         rd_unsupported(r, "the dtype \"%s\" is not modelled", v.text);
     else
         rd_reject(r, "\"%s\" is no dtype", v.text);

@@ -1,5 +1,6 @@
 /* Building the Function of a `T.function`, a `T.jit` or a member of a `T.ir_module`. */
 #include "reader.h"
+#include "tirx/traverse.h"
 
 /* One function, from its signature to its finished node. */
 typedef struct {
@@ -265,6 +266,15 @@ static value kernel_value(reader *r, size_t first, value module)
     return RD_NEW(r, V_KERNEL, int_value(first), int_value(r->records.count), module);
 }
 
+/* An integer of 128 bits is read as a vector, which would compute otherwise. */
+static bool refuse_computed_quad(const tirx_node *node, void *ctx)
+{
+    if (tirx_dtype_equal(tirx_dtype_of(node), tirx_dtype_with_lanes(TIRX_DTYPE(UINT, 32), 4)) && node->kind != TIRX_VAR &&
+        node->kind != TIRX_TENSOR_LOAD)
+        tirx_fail(ctx, TIRX_ERR_UNSUPPORTED, tirx_span_of(node), "integers of 128 bits can only be moved");
+    return ((const tirx_ctx *)ctx)->status == TIRX_OK;
+}
+
 value rd_build_function(reader *r, const closure *code, value options, value constants)
 {
     if (r->kernel)
@@ -275,7 +285,9 @@ value rd_build_function(reader *r, const closure *code, value options, value con
     if (!run_stage(r, &d, build_signature) || !run_stage(r, &d, build_body))
         return FAILED;
     const tirx_node *function = d.kernel.record->entry.function;
-    if (function && !r->is_verbatim && tirx_check_function(&r->ctx, function, NULL) != TIRX_OK)
+    if (function && r->has_quads)
+        tirx_walk(function, refuse_computed_quad, &r->ctx);
+    if (function && (r->ctx.status || (!r->is_verbatim && tirx_check_function(&r->ctx, function, NULL) != TIRX_OK)))
         rd_record_failure(r, d.kernel.record);
     return kernel_value(r, first, NONE);
 }

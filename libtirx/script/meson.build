@@ -20,6 +20,7 @@ libtirx_sources += files(
   'layouts.c',
   'lib_control.c',
   'lib_descriptors.c',
+  'lib_flags.c',
   'lib_generic.c',
   'lib_launch.c',
   'lib_math.c',

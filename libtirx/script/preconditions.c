@@ -72,6 +72,13 @@ static value build_tensor_map(reader *r, const native_call *call)
     TIRX_ARENA_PUSH(&r->arena, attrs, tirx_make_attr(builder, "swizzle", tirx_make_index(builder, swizzle)));
     if (is_given(args[6]) && !add_mapped_tensor(r, &attrs, args[6], args[0]))
         return FAILED;
+    bool is_padded = false;
+    if (is_given(args[7]) && !rd_truth(r, args[7], &is_padded))
+        return FAILED;
+    if (is_padded && dtype.bits != 4)
+        return rd_reject(r, "only a tensor map of 4-bit elements can be `padded`");
+    if (is_padded)
+        TIRX_ARENA_PUSH(&r->arena, attrs, tirx_make_attr(builder, "padded", tirx_make_index(builder, 1)));
     tirx_call described = *tirx_as_call(plain.node);
     described.attrs = nodes_of(attrs);
     return expr_value(tirx_make(builder, TIRX_CALL, &described));
@@ -81,7 +88,8 @@ static const native facts[] = {
     {"in_range", build_fact, "tensor low high", TIRX_OP_PRE_IN_RANGE},
     {"distinct", build_fact, "tensor", TIRX_OP_PRE_DISTINCT},
     {"sorted", build_fact, "tensor", TIRX_OP_PRE_SORTED},
-    {"tensor_map", build_tensor_map, "pointer * dtype shape strides? box swizzle? tensor?", TIRX_OP_PRE_TENSOR_MAP},
+    {"tensor_map", build_tensor_map, "pointer * dtype shape strides? box swizzle? tensor? padded?",
+     TIRX_OP_PRE_TENSOR_MAP},
     {0},
 };
 

@@ -46,6 +46,10 @@ const rd_descriptor_field *rd_next_descriptor_field(tirx_op_id id, const rd_desc
 const tirx_node *rd_make_descriptor(tirx_builder *builder, tirx_op_id id, const tirx_node *pointer,
                                     const tirx_node *const *settings);
 
+/* lib_flags.c: the sequence for the arguments of a `tirx.cuda.wait_until`. NULL, with no failure, if they do not fit.
+ */
+const tirx_node *rd_make_wait(tirx_builder *builder, tirx_nodes args);
+
 /* ptx_syntax.c */
 
 /* The mnemonic that `text` starts with, or NULL. `dot` stands for the dots within it: a script writes `shfl_sync`. */

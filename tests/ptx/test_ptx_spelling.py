@@ -20,6 +20,7 @@ HEAD = (
     "    T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=32))\n"
     "    S = T.alloc_shared((64,), T.uint32)\n"
     + "".join(f"    r_{dtype} = T.alloc_local((4,), T.{dtype})\n" for dtype in DTYPES)
+    + '    r_uint128 = T.alloc_local((4,), "uint128")\n'
 )
 
 
@@ -47,6 +48,8 @@ def draw_opcode(draw, row):
 def draw_operands(draw, slot, count, modifiers):
     if slot.kind == "imm":
         return [str(draw.choice(slot.choices or [150]))] * count
+    if slot.space == "tmem":
+        return ["r_uint32[0]"]
     if slot.kind in ("addr", "ptr"):
         is_shared = any(word.startswith("shared") for word in modifiers.values())
         if slot.kind == "addr":
@@ -57,6 +60,8 @@ def draw_operands(draw, slot, count, modifiers):
         return [f"T.ptx.addr({base}, 16)" if slot.allow_imm_offset and draw.random() < 0.3 else base]
     if slot.rw == "r" and table.operand_type(slot, modifiers) == "pred":
         return [draw.choice(["c", "True", "T.ptx.pred(r_uint32[1])", "T.ptx.pred(0)", "T.ptx.pred(T.int32(1))"])]
+    if "uint128" in table.operand_dtypes(slot, modifiers) and table.operand_type(slot, modifiers) == "b128":
+        return ["r_uint128[1]"]
     dtype = draw.choice([dtype for dtype in table.operand_dtypes(slot, modifiers) if dtype in DTYPES])
     if slot.rw != "r":
         return [f"r_{dtype}[{i % 4}]" for i in range(count)]

@@ -1,6 +1,7 @@
 /* From a function to a verdict. `proved` needs a whole model and no suspect, and `bug` needs a replay. */
 #include "../expand.h"
 #include "check/check.h"
+#include "tirx/private/query.h"
 #include "tirx/ptx.h"
 
 #include <string.h>
@@ -266,12 +267,20 @@ static void go_on(const tirx_node *function, const tirx_node *module, const tirx
     report->verdict = count_findings(report, TIRX_SEVERITY_ERROR) ? TIRX_BUG : TIRX_UNKNOWN;
 }
 
-static bool find_noncoherent_load(const tirx_node *node, void *found)
+static bool is_noncoherent_load(const tirx_node *node)
 {
     tirx_ptx instruction;
     const char *modifier = tirx_ptx_of(node, &instruction) ? strstr(instruction.opcode, ".nc") : NULL;
-    *(bool *)found |= modifier && (modifier[3] == '.' || !modifier[3]);
-    return !*(bool *)found;
+    return modifier && (modifier[3] == '.' || !modifier[3]);
+}
+
+/* What the restating of an instruction takes for granted. */
+static void add_assumptions_of_instructions(tirx_report *report, const tirx_node *function, const tirx_node *module)
+{
+    if (tirx_any_node(function, is_noncoherent_load) || (module && tirx_any_node(module, is_noncoherent_load)))
+        add_assumption(report, "`ld.global.nc` reads nothing that its own launch has written", NULL);
+    if (tirx_any_node(function, tirx_ptx_reads_active_lanes))
+        add_assumption(report, "`activemask` names all lanes that have taken the same branches", NULL);
 }
 
 /* Most bugs show with little effort, and most proofs need little, so hard questions wait for a second attempt. */
@@ -279,10 +288,7 @@ tirx_status pv_verify(tirx_ctx *ctx, const tirx_node *function, const tirx_node 
                       const tirx_verify_options *options, bool wants_all, uint64_t *work, tirx_report *report)
 {
     tirx_builder builder = {.ctx = ctx};
-    bool has_noncoherent_load = false;
-    tirx_walk(function, find_noncoherent_load, &has_noncoherent_load);
-    if (module)
-        tirx_walk(module, find_noncoherent_load, &has_noncoherent_load);
+    const tirx_node *given = function, *given_module = module;
     tirx_status status = verifier_expand(&builder, &function, &module);
     pv_hints hints = {0};
     attempt_end end = status == TIRX_OK ? NEEDS_A_NEW_MODEL : IS_SETTLED;
@@ -301,8 +307,7 @@ tirx_status pv_verify(tirx_ctx *ctx, const tirx_node *function, const tirx_node 
     }
     if (wants_all && status == TIRX_OK && report->verdict != TIRX_PROVED && !has_stopped(report))
         go_on(function, module, options, &hints, report);
-    if (has_noncoherent_load)
-        add_assumption(report, "`ld.global.nc` reads nothing that its own launch has written", NULL);
+    add_assumptions_of_instructions(report, given, given_module);
     tirx_map_free(&hints.handed);
     tirx_builder_free(&builder);
     return status;

@@ -208,7 +208,7 @@
     X(TMEM_RELEASE, "tirx.tmem_release", 3, 3, OPAQUE) /* (address, columns, pair) */ \
     X(TMEM_RELINQUISH, "tirx.tmem_relinquish", 1, 1, OPAQUE) /* (pair) */ \
     /* (address, then constants for the lanes, the bits and the repeats of its shape): each thread's registers, as one \
-     * vector of uint32. With the attribute "is_used", one of them is read before the thread next waits or signals. */ \
+     * vector of uint32. With the attribute "is_used", one of them is read before the thread next signals. */ \
     X(TMEM_LOAD, "tirx.tmem_load", 4, 4, OPAQUE) \
     X(TMEM_STORE, "tirx.tmem_store", 5, 5, OPAQUE) /* the same, then that vector */ \
     X(TMEM_WAIT, "tirx.tmem_wait", 1, 1, OPAQUE) /* (constant): for the warp's stores if it is true, else its loads */ \

@@ -6,6 +6,8 @@
 
 /* Whether `root`, or some node in the fields under it, passes `test`. */
 bool tirx_any_node(const tirx_node *root, bool (*test)(const tirx_node *node));
+/* Whether `node` is `activemask` in any of its spellings. */
+bool tirx_ptx_reads_active_lanes(const tirx_node *node);
 /* The same for the statements alone, which is quicker. */
 bool tirx_any_statement(const tirx_node *root, bool (*test)(const tirx_node *stmt));
 /* Whether `wanted` is `root`, or in the fields under it. */
