@@ -3,7 +3,9 @@
 #include "check/check.h"
 #include "tirx/private/query.h"
 #include "tirx/ptx.h"
+#include "unfold/unfold.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -15,7 +17,8 @@ enum {
     STEPS_FOR_ANY_SUSPECT = 400000,
     STEPS_AFTER_A_BUG = 300000,
     WORK_FOR_FURTHER_REPLAYS = 5000000,
-    REPLAYS_IN_VAIN = 24
+    REPLAYS_IN_VAIN = 24,
+    STEPS_FOR_UNFOLDED = 400000000
 };
 
 static size_t count_findings(const tirx_report *report, tirx_severity severity)
@@ -196,6 +199,34 @@ static attempt_end attempt(pv_model *model, const tirx_verify_options *options, 
     return report->verdict == TIRX_UNKNOWN && may_change ? NEEDS_MORE_EFFORT : IS_SETTLED;
 }
 
+static tirx_status pv_unfold(tirx_ctx *ctx, const tirx_node *function, const tirx_node *module,
+                      const tirx_verify_options *options, uint64_t *work, tirx_report *report)
+{
+    uf_result result = {.builder.ctx = &(tirx_ctx){0}};
+    pv_hints hints = {.run_launch = uf_unfold_launch, .data = &result};
+    pv_model model;
+    pv_model_build(&model, function, module, options, &hints, NULL);
+    tirx_status status = check_inputs_exist(ctx, &model);
+    pv_checker checker;
+    pv_checker_start(&checker, &model, SYM_THOROUGH);
+    uf_add_suspects(&checker, &result);
+    pv_check_everything(&checker);
+    int64_t steps = STEPS_FOR_UNFOLDED;
+    for (size_t i = 0; i < checker.suspects.count && !count_findings(report, TIRX_SEVERITY_ERROR); i++)
+        if (!verifier_is_warning(checker.suspects.items[i].rule))
+            uf_replay(&checker, &checker.suspects.items[i], &steps, report);
+    report->verdict = status == TIRX_OK ? conclude(&checker, report) : TIRX_UNKNOWN;
+    TIRX_EACH (i, model.assumptions)
+        add_assumption(report, model.assumptions.items[i], model.conditions.items[i]);
+    *work += sym_work(model.ctx) + result.work;
+    pv_checker_free(&checker);
+    sym_ctx_free(model.ctx);
+    tirx_builder_free(&result.builder);
+    tirx_ctx_clear(result.builder.ctx);
+    tirx_map_free(&hints.handed);
+    return status;
+}
+
 static void replay_the_rest(pv_checker *checker, tirx_report *report)
 {
     uint64_t work_end = sym_work(checker->ctx) + WORK_FOR_FURTHER_REPLAYS;
@@ -291,7 +322,10 @@ tirx_status pv_verify(tirx_ctx *ctx, const tirx_node *function, const tirx_node 
     const tirx_node *given = function, *given_module = module;
     tirx_status status = verifier_expand(&builder, &function, &module);
     pv_hints hints = {0};
-    attempt_end end = status == TIRX_OK ? NEEDS_A_NEW_MODEL : IS_SETTLED;
+    bool is_unfolded = status == TIRX_OK && (uf_is_needed(function) || getenv("UF_ALL"));
+    if (is_unfolded)
+        status = pv_unfold(ctx, function, module, options, work, report);
+    attempt_end end = status == TIRX_OK && !is_unfolded ? NEEDS_A_NEW_MODEL : IS_SETTLED;
     for (sym_effort effort = SYM_QUICK; end != IS_SETTLED && effort <= SYM_THOROUGH;
          effort += end == NEEDS_MORE_EFFORT) {
         pv_model model;
@@ -305,7 +339,7 @@ tirx_status pv_verify(tirx_ctx *ctx, const tirx_node *function, const tirx_node 
         *work += sym_work(model.ctx);
         sym_ctx_free(model.ctx);
     }
-    if (wants_all && status == TIRX_OK && report->verdict != TIRX_PROVED && !has_stopped(report))
+    if (wants_all && !is_unfolded && status == TIRX_OK && report->verdict != TIRX_PROVED && !has_stopped(report))
         go_on(function, module, options, &hints, report);
     add_assumptions_of_instructions(report, given, given_module);
     tirx_map_free(&hints.handed);

@@ -203,7 +203,7 @@ static void check_use(pv_protocol *p, const pv_signal *setup, const pv_signal *u
                                         .other = &setup->place,
                                         .other_at = &at,
                                         .claim = "a fence publishes the initialization of this mbarrier"},
-                           "a block barrier publishes an mbarrier's initialization within its block");
+                           PV_BARRIERS_PUBLISH);
 }
 
 /* That some instance of `init` is on the gate. The guess comes from a model, where an elected thread is any one. */

@@ -76,7 +76,7 @@ static sym_ref lacks_last_fence(pv_protocol *p, const pv_access *copy, const pv_
 void pv_check_proxies(pv_protocol *p, const pv_access *copy, const pv_access *plain, const pv_instance *at,
                       sym_ref collision)
 {
-    static const char assumption[] = "a plain read precedes an asynchronous overwrite that is ordered after it";
+    static const char assumption[] = PV_READS_PRECEDE;
     pv_checker *checker = p->checker;
     if (plain->mode == PV_READ && !checker->model->strict_ptx && pv_is_assumed(checker->model, assumption))
         return;

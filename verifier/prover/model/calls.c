@@ -10,10 +10,22 @@ static pv_value unmodelled(pv_machine *m, const tirx_call *call)
     return pv_give_up_here(m, call, tirx_unmodelled_text(&call->base).text);
 }
 
+static int count_in_constant(tirx_op_id id, uint64_t word, int bits)
+{
+    word &= UINT64_MAX >> (64 - bits);
+    if (id == TIRX_OP_POPCOUNT)
+        return __builtin_popcountll(word);
+    if (id == TIRX_OP_FFS)
+        return word ? __builtin_ctzll(word) + 1 : 0;
+    return word ? __builtin_clzll(word) - (64 - bits) : bits;
+}
+
 /* A count of bits is opaque, but small. */
 static sym_ref count_bits(pv_machine *m, const tirx_op_info *op, tirx_dtype from, sym_ref operand)
 {
     sym_ctx *ctx = m->ctx;
+    if (sym_is_const(operand))
+        return sym_const(ctx, count_in_constant(op->id, (uint64_t)operand->constant, from.bits));
     sym_ref votes = m->launch && from.bits == 32 ? pv_count_votes(m, op->id, operand) : NULL;
     if (votes)
         return votes;

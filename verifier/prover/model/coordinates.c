@@ -64,7 +64,13 @@ const char *pv_read_launch(sym_ctx *ctx, const tirx_region *region, pv_reader re
         const tirx_node *extent = shape.extents[i / 3][i % 3];
         dims[i / 3][i % 3] = extent ? reader.read(reader.data, extent) : sym_const(ctx, 1);
     }
-    return tirx_launch_field(region, "preferred_cluster.x") ? "`preferred_cluster` is not modelled" : NULL;
+    static const char *const preferred[] = {"preferred_cluster.x", "preferred_cluster.y", "preferred_cluster.z"};
+    for (int axis = 0; axis < 3 && tirx_launch_field(region, preferred[0]); axis++) {
+        const tirx_node *extent = tirx_launch_field(region, preferred[axis]);
+        if ((extent ? reader.read(reader.data, extent) : sym_const(ctx, 1)) != launch->cluster_dim[axis])
+            return "a `preferred_cluster` that differs from the cluster is not modelled";
+    }
+    return NULL;
 }
 
 static sym_ref coordinate(sym_ctx *ctx, pv_launch *launch, const char *name, sym_ref extent, sym_int limit)

@@ -189,7 +189,7 @@ static void copy_box(pv_machine *m, const tirx_call *call, bool is_load)
     sym_ref row = sym_scale(ctx, tensor.view->shape[tensor.view->rank - 1], size);
     if (sym_solve(ctx, sym_and(ctx, m->state.guard, pv_is_set(m, sym_mod_by(ctx, row, CHUNK))), SYM_GLANCE, NULL) !=
         SYM_UNSAT)
-        pv_state_assumption(m->model, "a tensor store stops at the end of a row, even within a chunk of 16 bytes");
+        pv_state_assumption(m->model, PV_STORES_STOP);
     pv_access source = {.mode = PV_READ, .root = shared.root, .dtype = global.dtype, .lane = global.lane};
     source.offset = sym_add(ctx, pv_use(m, t.node, shared), sym_scale(ctx, global.lane, size));
     touch(&t, source, sym_bool(ctx, true), swizzle ? sym_bool(ctx, true) : is_inside);

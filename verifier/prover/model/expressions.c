@@ -43,11 +43,16 @@ sym_ref pv_evaluate_condition(pv_machine *m, const tirx_node *expr)
     return pv_is_set(m, pv_cast(m, term, dtype, TIRX_DTYPE(BOOL, 8), PV_FEEDS_CONDITION));
 }
 
+static const pv_value *given_value(const pv_machine *m, const tirx_node *expr)
+{
+    return m->launch && m->model->hints->run_launch ? tirx_map_get(&m->values, expr) : NULL;
+}
+
 /* Long operator chains nest to the left, and are followed without recursion. */
 static pv_value evaluate_chain(pv_machine *m, const tirx_node *expr, pv_feeds feeds)
 {
     tirx_pool chain = {0};
-    for (; tirx_as_binary(expr); expr = tirx_as_binary(expr)->a)
+    for (; tirx_as_binary(expr) && !given_value(m, expr); expr = tirx_as_binary(expr)->a)
         TIRX_PUSH(chain, expr);
     pv_value value = pv_evaluate(m, expr, feeds);
     while (chain.count && !m->model->unsupported) {
@@ -194,7 +199,8 @@ pv_value pv_evaluate(pv_machine *m, const tirx_node *expr, pv_feeds feeds)
 {
     if (!pv_enter(m, expr))
         return pv_defined(m, sym_const(m->ctx, 0));
-    pv_value value = evaluate(m, expr, feeds);
+    const pv_value *given = given_value(m, expr);
+    pv_value value = given ? *given : evaluate(m, expr, feeds);
     m->depth--;
     return value;
 }

@@ -59,7 +59,10 @@ static void run_threads(pv_machine *m, const tirx_region *region)
     m->fenced = m->waited = (pv_recent){0};
     TIRX_EACH (i, m->live_roots)
         pv_classify_root(m, m->live_roots.items[i]);
-    execute_body(m, region);
+    if (m->model->hints->run_launch)
+        m->model->hints->run_launch(m, region, m->model->hints->data);
+    else
+        execute_body(m, region);
     m->launch->barrier_end = m->model->barriers.count;
     m->launch->reaches_end = m->state.guard;
     m->final_return = NULL;

@@ -65,13 +65,13 @@ typedef struct {
     bool is_used;
 } pv_atomic;
 
-typedef struct {
+typedef struct pv_machine {
     pv_model *model;
     sym_ctx *ctx;
     tirx_arena *arena;
     pv_slice slice;
     const pv_trial_barrier *trial;
-    tirx_map values; /* Of variables. */
+    tirx_map values; /* Of variables, and of the operands that `run_launch` has worked out. */
     tirx_map chosen; /* The arm that a choice between pointers takes, until its statement has run. */
     tirx_map launch_numbers;
     tirx_map shared_roots; /* Of the current launch, by variable. */
@@ -213,6 +213,11 @@ pv_value pv_load(pv_machine *m, const tirx_node *node, const tirx_node *tensor, 
                  const tirx_node *mask);
 void pv_store(pv_machine *m, const tirx_node *node, const tirx_node *tensor, tirx_nodes indices, const tirx_node *mask,
               const tirx_node *value);
+/* The obligations of a load or a store, without the access. Fills in its place. False if the model has stopped. */
+bool pv_locate(pv_machine *m, const tirx_node *node, const tirx_node *tensor, tirx_nodes indices, pv_mode mode,
+               pv_access *access);
+/* Those that it lies within its root, and is aligned. */
+void pv_check_storage(pv_machine *m, const pv_access *access, const tirx_node *node);
 /* Records `access`, and gives what a read or an atomic finds. */
 pv_value pv_perform(pv_machine *m, const tirx_node *node, pv_access access, pv_value stored);
 /* An access through a pointer. `value` is what a write stores, and the result is what a read or an atomic gives. */

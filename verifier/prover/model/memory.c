@@ -31,7 +31,7 @@ static void check_vector_alignment(pv_machine *m, const pv_access *access, const
               "this vector is aligned to its size");
 }
 
-static void check_storage(pv_machine *m, const pv_access *access, const tirx_node *node)
+void pv_check_storage(pv_machine *m, const pv_access *access, const tirx_node *node)
 {
     sym_ctx *ctx = m->ctx;
     const pv_root *root = access->root;
@@ -70,7 +70,7 @@ pv_value pv_perform(pv_machine *m, const tirx_node *node, pv_access access, pv_v
 {
     pv_root *root = access.root;
     int lanes = access.lane ? (int)access.lane->high + 1 : access.dtype.lanes;
-    check_storage(m, &access, node);
+    pv_check_storage(m, &access, node);
     pv_value found = pv_defined(m, sym_const(m->ctx, 0));
     pv_access *event = tirx_arena_copy(m->arena, &access, sizeof access);
     event->place = pv_here(m, node);
@@ -267,6 +267,19 @@ static pv_value access_tensor(pv_machine *m, const tirx_node *node, const tirx_n
     if (!m->model->unsupported)
         m->state.guard = guard;
     return pv_choose(m, node, is_enabled, found, zero);
+}
+
+bool pv_locate(pv_machine *m, const tirx_node *node, const tirx_node *tensor, tirx_nodes indices, pv_mode mode,
+               pv_access *access)
+{
+    if (!resolve(m, node, tensor, indices, access))
+        return false;
+    access->mode = mode;
+    check_axes(m, node, tensor, indices, access);
+    if (access->lane)
+        check_vector_alignment(m, access, node);
+    pv_check_storage(m, access, node);
+    return true;
 }
 
 pv_value pv_load(pv_machine *m, const tirx_node *node, const tirx_node *tensor, tirx_nodes indices,

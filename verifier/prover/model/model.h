@@ -212,10 +212,15 @@ typedef struct {
     sym_ref term;
 } pv_input;
 
-/* What the checks found that a model should have been built with. Neither is ever needed for soundness. */
+struct pv_machine;
+
+/* What the checks found that a model should have been built with, none of which is ever needed for soundness. */
 typedef struct {
     tirx_map handed;   /* The variables of roots. */
     bool splits_named; /* Named barriers are to be followed like mbarriers. */
+    /* If set, it takes the place of the symbolic execution of each launch's body. */
+    void (*run_launch)(struct pv_machine *m, const tirx_region *region, void *data);
+    void *data;
 } pv_hints;
 
 typedef struct {

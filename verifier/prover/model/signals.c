@@ -253,7 +253,7 @@ static pv_signal read_signal(pv_machine *m, const tirx_call *call, tirx_op_id id
         signal.count = sym_const(m->ctx, signal.kind == PV_ARRIVE);
         signal.follows_copies = true;
         if (signal.kind == PV_EXPECT)
-            pv_state_assumption(m->model, "`cp.async.mbarrier.arrive` raises no pending count above %d", MAX_COUNT);
+            pv_state_assumption(m->model, PV_PENDING_COUNT_FITS);
         return signal;
     case TIRX_OP_COMMIT_COPIES:
         return (pv_signal){.kind = PV_COMMIT,

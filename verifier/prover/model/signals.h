@@ -6,6 +6,13 @@
 #include "model.h"
 #include "tirx/ptx.h"
 
+/* Assumptions that both ways of proving a launch may list. */
+#define PV_BARRIERS_PUBLISH "a block barrier publishes an mbarrier's initialization within its block"
+#define PV_READS_PRECEDE "a plain read precedes an asynchronous overwrite that is ordered after it"
+#define PV_STORES_STOP "a tensor store stops at the end of a row, even within a chunk of 16 bytes"
+#define PV_PENDING_COUNT_FITS "`cp.async.mbarrier.arrive` raises no pending count above 1048575"
+#define PV_STARTING_REGISTERS "each thread of a block of %d starts with %d registers"
+
 typedef enum {
     /* On an mbarrier, a named barrier that is split, or a flag. */
     PV_INIT,

@@ -171,7 +171,11 @@ static void scan_operator(builder *build, const tirx_node *call)
         require_all(build, args, 0, PV_FEEDS_ADDRESS);
         slice->arrives_at_named |= op->id == TIRX_OP_NAMED_BARRIER && !tirx_as_int_imm(args.items[2])->value;
         slice->is_asynchronous |= slice->arrives_at_named;
-    } else if (pv_is_asynchronous(op->id)) {
+    } else if (op->id == TIRX_OP_STORE_ASYNC) {
+        assign(build, args.items[0], args.items[1]);
+    } else if (op->id == TIRX_OP_TMEM_STORE) {
+        require(build, args.items[0], PV_FEEDS_ADDRESS);
+    } else if (pv_is_asynchronous(op->id) || (op->id > TIRX_OP_MAP_SHARED && op->id <= TIRX_OP_TMEM_COMMIT)) {
         scan_asynchronous(build, op->id, args);
     } else if (op->id == TIRX_OP_IF_THEN_ELSE || op->role == TIRX_ROLE_CHECK) {
         require(build, args.items[0], PV_FEEDS_CONDITION);

@@ -1,0 +1,304 @@
+/* From the statements of a launch to flat code. */
+#include "unfolder.h"
+
+#include "tirx/private/query.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_LOCAL_BYTES = 1 << 16 };
+
+uf_instruction *uf_instruction_new(uf_compiler *c, uf_opcode code, const tirx_node *node)
+{
+    uf_instruction *made = TIRX_ARENA_NEW(c->m->arena, uf_instruction, 1);
+    *made = (uf_instruction){.code = code, .node = node, .statement = c->statement};
+    return made;
+}
+
+void uf_emit(uf_compiler *c, uf_instruction *instruction)
+{
+    instruction->live_values = c->live_values;
+    instruction->locals = c->locals;
+    if (instruction->result && instruction->result->index == SIZE_MAX)
+        instruction->result->index = c->live_values++;
+    if (c->live_values > c->program->values)
+        c->program->values = c->live_values;
+    TIRX_ARENA_PUSH(c->m->arena, c->program->code, instruction);
+}
+
+/* It gets its place when an instruction first gives it a value. */
+uf_slot *uf_slot_new(uf_compiler *c, tirx_dtype dtype)
+{
+    uf_slot *slot = TIRX_ARENA_NEW(c->m->arena, uf_slot, 1);
+    *slot = (uf_slot){.index = SIZE_MAX, .dtype = dtype};
+    return slot;
+}
+
+uf_storage *uf_storage_of(uf_compiler *c, pv_root *root)
+{
+    uf_storage *storage = tirx_map_get(&c->storages, root);
+    if (storage)
+        return storage;
+    storage = TIRX_ARENA_NEW(c->m->arena, uf_storage, 1);
+    storage->root = root;
+    storage->index = root->space == PV_SHARED ? c->program->shared_count++ : 0;
+    tirx_map_put(&c->storages, root, storage);
+    TIRX_ARENA_PUSH(c->m->arena, c->program->storages, storage);
+    return storage;
+}
+
+static uf_instruction *emit_marker(uf_compiler *c, uf_opcode code, const tirx_node *node, uf_slot *operand)
+{
+    uf_instruction *marker = uf_instruction_new(c, code, node);
+    if (operand)
+        uf_add_operand(c, marker, node, operand);
+    uf_emit(c, marker);
+    return marker;
+}
+
+static size_t here(const uf_compiler *c)
+{
+    return c->program->code.count;
+}
+
+/* Where the instructions from `first` on lead if no lane is left. Those within inner blocks have their own. */
+static void close_block(uf_compiler *c, size_t first)
+{
+    for (size_t i = first; i < here(c); i++)
+        if (!c->program->code.items[i]->target)
+            c->program->code.items[i]->target = here(c);
+}
+
+static void enter(uf_compiler *c)
+{
+    if (++c->depth > c->program->depth)
+        c->program->depth = c->depth;
+}
+
+void uf_compile_branch(uf_compiler *c, const tirx_node *node, const tirx_node *condition, uf_arm_compiler *compile_arm,
+                       const void *data)
+{
+    uf_slot *holds = uf_compile_condition(c, condition);
+    if (holds->is_constant && holds->constant.term && sym_is_const(holds->constant.term->at[0])) {
+        compile_arm(c, !holds->constant.term->at[0]->constant, data);
+        return;
+    }
+    size_t decisions = c->decisions;
+    uf_instruction *opener = emit_marker(c, UF_IF, node, holds);
+    enter(c);
+    for (int side = 0; side < 2; side++) {
+        size_t first = here(c), live = c->live_values;
+        compile_arm(c, side, data);
+        c->live_values = live;
+        close_block(c, first);
+        /* Each marker that goes on to the next instruction says so, which keeps it out of the block around. */
+        emit_marker(c, side ? UF_END_IF : UF_ELSE, node, NULL)->target = here(c);
+    }
+    c->depth--;
+    opener->is_decisive = c->decisions != decisions;
+}
+
+static void compile_block(uf_compiler *c, const tirx_node *block);
+
+static void compile_case(uf_compiler *c, int side, const void *data)
+{
+    const tirx_if *branch = data;
+    compile_block(c, side ? branch->else_case : branch->then_case);
+}
+
+static void assign(uf_compiler *c, const tirx_node *node, uf_slot *target, uf_slot *value)
+{
+    uf_instruction *copy = uf_instruction_new(c, UF_ASSIGN, node);
+    uf_add_operand(c, copy, node, value);
+    copy->result = target;
+    uf_emit(c, copy);
+}
+
+/* An end or a step that the body changes would be read once by some compilers, and anew by others. */
+static bool is_plain_loop(uf_compiler *c, const tirx_for *loop)
+{
+    pv_slice *slice = &c->m->slice;
+    if (loop->kind == TIRX_FOR_PARALLEL || loop->kind == TIRX_FOR_VECTORIZED)
+        pv_give_up(c->m, c->statement, "a parallel or vectorized loop is not modelled in a kernel of this kind");
+    else if (pv_reads_written(slice, loop->end, loop->body) || pv_reads_written(slice, loop->step, loop->body))
+        pv_give_up(c->m, c->statement, "a loop that changes its own bounds is not modelled");
+    else if (!tirx_same_tree(loop->var->type, loop->end->type) || !tirx_same_tree(loop->var->type, loop->step->type) ||
+             !tirx_same_tree(loop->var->type, loop->begin->type))
+        pv_give_up(c->m, c->statement, "a loop whose bounds differ in type is not modelled in a kernel of this kind");
+    return !c->m->model->unsupported;
+}
+
+static void compile_loop(uf_compiler *c, const tirx_node *stmt)
+{
+    const tirx_for *counted = tirx_as_for(stmt);
+    if (counted && !is_plain_loop(c, counted))
+        return;
+    uf_slot *counter = counted ? uf_slot_new(c, tirx_dtype_of(counted->var)) : NULL;
+    if (counted) {
+        assign(c, stmt, counter, uf_compile_value(c, counted->begin));
+        tirx_map_put(&c->slots, counted->var, counter);
+    }
+    size_t decisions = c->decisions, live = c->live_values;
+    emit_marker(c, UF_LOOP, stmt, NULL);
+    enter(c);
+    c->loops++;
+    size_t head = here(c);
+    c->passive += counted != NULL;
+    uf_slot *goes_on =
+        uf_compile_condition(c, counted ? tirx_make_binary(c->builder, TIRX_LT, counted->var, counted->end)
+                                        : tirx_as_while(stmt)->condition);
+    c->passive -= counted != NULL;
+    uf_instruction *test = emit_marker(c, UF_WHILE, stmt, goes_on);
+    c->live_values = live;
+    size_t body = here(c);
+    compile_block(c, counted ? counted->body : tirx_as_while(stmt)->body);
+    close_block(c, body);
+    emit_marker(c, UF_NEXT, stmt, NULL)->target = here(c);
+    if (counted)
+        assign(c, stmt, counter,
+               uf_compile_passive(c, tirx_make_binary(c->builder, TIRX_ADD, counted->var, counted->step)));
+    c->live_values = live;
+    emit_marker(c, UF_REPEAT, stmt, NULL)->target = head;
+    close_block(c, head);
+    emit_marker(c, UF_END_LOOP, stmt, NULL)->target = here(c);
+    c->loops--;
+    c->depth--;
+    test->is_decisive = c->decisions != decisions;
+}
+
+static void compile_allocation(uf_compiler *c, const tirx_bind *bind)
+{
+    pv_machine *m = c->m;
+    const char *scope = tirx_as_tensor_type(bind->var->type)->scope;
+    bool is_local = strcmp(scope, "local") == 0;
+    if (!is_local && c->loops) {
+        pv_give_up(m, c->statement, "shared memory that is declared inside a loop is not modelled in this kernel");
+        return;
+    }
+    pv_root *root = is_local ? pv_root_new(m, bind->var) : pv_allocate(m, bind->var, &bind->base).root;
+    if (m->model->unsupported)
+        return;
+    if (!sym_is_const(root->bytes) || root->bytes->constant > (is_local ? MAX_LOCAL_BYTES : UF_BLOCK_STRIDE / 2)) {
+        pv_give_up(m, c->statement, "the size of `%s` must be a small constant in a kernel of this kind", root->name);
+        return;
+    }
+    if (is_local) {
+        root->space = PV_PRIVATE;
+        m->model->roots.count--;
+    }
+    uf_slot *tensor = uf_slot_new(c, (tirx_dtype){0});
+    *tensor = (uf_slot){.storage = uf_storage_of(c, root), .view = (pv_view *)root->view, .is_constant = true};
+    tensor->constant = uf_known(c->u, sym_const(m->ctx, 0));
+    tirx_map_put(&c->slots, bind->var, tensor);
+    if (is_local) {
+        tensor->storage->outer = c->locals;
+        emit_marker(c, UF_ALLOCATE, &bind->base, tensor);
+        c->locals = tensor->storage;
+    }
+}
+
+static void compile_store(uf_compiler *c, const tirx_tensor_store *store)
+{
+    uf_slot *value = uf_compile_value(c, store->value);
+    uf_slot *place = uf_compile_place(c, &store->base, store->dest, store->indices);
+    if (c->m->model->unsupported)
+        return;
+    if (value->storage || !tirx_dtype_equal(value->dtype, place->dtype)) {
+        pv_give_up(c->m, c->statement, "storing a pointer, or a value of another type, is not modelled");
+        return;
+    }
+    place->storage->is_written = true;
+    uf_instruction *instruction = uf_instruction_new(c, UF_STORE, &store->base);
+    uf_add_operand(c, instruction, store->dest, place);
+    uf_add_operand(c, instruction, store->value, value);
+    uf_emit(c, instruction);
+}
+
+static void compile_exit(uf_compiler *c, const tirx_node *node)
+{
+    if (node == c->m->final_return && !c->depth)
+        return;
+    emit_marker(c, UF_EXIT, node, NULL);
+    c->decisions++;
+}
+
+static void compile_check(uf_compiler *c, const tirx_node *node, const tirx_node *condition)
+{
+    emit_marker(c, UF_CALL, node, uf_compile_condition(c, condition))->op = TIRX_OP_TRAP_UNLESS;
+}
+
+static void compile_evaluation(uf_compiler *c, const tirx_node *value)
+{
+    const tirx_op_info *op = tirx_op_of(value);
+    if (op && op->role == TIRX_ROLE_JUMP)
+        compile_exit(c, value);
+    else if (op && op->role == TIRX_ROLE_CHECK)
+        compile_check(c, value, tirx_as_call(value)->args.items[0]);
+    else
+        uf_compile_value(c, value);
+}
+
+static void compile_statement(uf_compiler *c, const tirx_node *stmt)
+{
+    const tirx_bind *bind = tirx_as_bind(stmt);
+    if (bind && tirx_is_op(bind->value, TIRX_OP_ALLOC_TENSOR))
+        compile_allocation(c, bind);
+    else if (bind)
+        tirx_map_put(&c->slots, bind->var, uf_compile_value(c, bind->value));
+    else if (stmt->kind == TIRX_TENSOR_STORE)
+        compile_store(c, tirx_as_tensor_store(stmt));
+    else if (stmt->kind == TIRX_EVALUATE)
+        compile_evaluation(c, tirx_as_evaluate(stmt)->value);
+    else if (stmt->kind == TIRX_ASSERT)
+        compile_check(c, stmt, tirx_as_assert(stmt)->condition);
+    else if (stmt->kind == TIRX_IF)
+        uf_compile_branch(c, stmt, tirx_as_if(stmt)->condition, compile_case, stmt);
+    else if (stmt->kind == TIRX_FOR || stmt->kind == TIRX_WHILE)
+        compile_loop(c, stmt);
+    else if (stmt->kind == TIRX_SEQ)
+        compile_block(c, stmt);
+    else if ((stmt->kind == TIRX_BREAK || stmt->kind == TIRX_CONTINUE) && c->loops)
+        emit_marker(c, stmt->kind == TIRX_BREAK ? UF_BREAK : UF_CONTINUE, stmt, NULL);
+    else if (stmt->kind == TIRX_RETURN && tirx_as_int_imm(tirx_as_return(stmt)->value))
+        compile_exit(c, stmt);
+    else
+        pv_give_up(c->m, c->statement, "a %s statement is not modelled in a kernel of this kind",
+                   tirx_kind_info_of(stmt->kind)->name);
+}
+
+static void compile_block(uf_compiler *c, const tirx_node *block)
+{
+    if (!block || !pv_enter(c->m, block))
+        return;
+    const tirx_node *outer = c->statement;
+    const uf_storage *locals = c->locals;
+    size_t live = c->live_values;
+    tirx_nodes statements = tirx_as_seq(block)->seq;
+    for (size_t i = 0; i < statements.count && !c->m->model->unsupported; i++) {
+        size_t before = c->live_values;
+        c->statement = statements.items[i]->loc ? statements.items[i] : outer;
+        c->builder->loc = c->statement->loc;
+        compile_statement(c, statements.items[i]);
+        if (statements.items[i]->kind != TIRX_BIND)
+            c->live_values = before;
+    }
+    c->statement = outer;
+    c->locals = locals;
+    c->live_values = live;
+    c->m->depth--;
+}
+
+/* The nodes that it makes have to outlive the model's findings, like the function's own. */
+void uf_compile(uf_unfolder *u, const tirx_region *region)
+{
+    uf_compiler c = {
+        .u = u, .m = u->m, .program = &u->program, .builder = &u->result->builder, .statement = &region->base};
+    if (!tirx_is_op(&region->base, TIRX_OP_DEVICE_ENTRY))
+        pv_give_up(u->m, &region->base, "a kernel of this kind is modelled only under `T.device_entry`");
+    compile_block(&c, region->body);
+    close_block(&c, 0);
+    if (!u->m->model->unsupported)
+        uf_finish_program(u);
+    tirx_map_free(&c.slots);
+    tirx_map_free(&c.storages);
+}

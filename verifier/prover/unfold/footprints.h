@@ -1,0 +1,43 @@
+/* What a cluster touches of global memory. Accesses whose places differ by constants form one footprint, within which
+ * the shadow checks their order. Different footprints, and those of different clusters, must not conflict at all. */
+#ifndef PROVER_UNFOLD_FOOTPRINTS_H
+#define PROVER_UNFOLD_FOOTPRINTS_H
+
+#include "unfolder.h"
+
+enum { UF_MAX_AXES = 5 };
+
+/* Two accesses conflict unless both only read, or both are atomics of one kind. */
+typedef struct {
+    bool writes;
+    int atomicity; /* 0, or the same for those that are atomic together. */
+} uf_kind;
+
+typedef struct {
+    const uf_instruction *by;
+    sym_ref guard;
+    uf_kind kind;
+    int64_t starts[UF_MAX_AXES], extents[UF_MAX_AXES]; /* Like the bases, these start with the innermost axis. */
+} uf_piece;
+
+typedef struct uf_footprint {
+    const uf_storage *storage;
+    const pv_view *view; /* Of boxes. Without it there is one axis, of bytes. */
+    size_t rank;
+    sym_ref bases[UF_MAX_AXES];
+    TIRX_VEC(uf_piece)
+    pieces;        /* Of all paths. Work that is taken over counts as that of the cluster that it was for. */
+    size_t merged; /* How many there were after they were last merged. */
+} uf_footprint;
+
+static inline bool uf_conflict(uf_kind a, uf_kind b)
+{
+    return (a.writes || b.writes) && (!a.atomicity || a.atomicity != b.atomicity);
+}
+
+/* Sorts the pieces, and joins those that are neighbours along the last axis. */
+void uf_merge_pieces(uf_footprint *footprint);
+/* painting.c: whether going through all clusters shows that these footprints, all of one storage, do not conflict. */
+bool uf_paint_apart(uf_unfolder *u, uf_footprint *const *footprints, size_t count);
+
+#endif

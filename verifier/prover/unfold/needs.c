@@ -1,0 +1,86 @@
+/* Which values steer, and where local memory lies. Nothing is computed of a value that only ends up in a float. */
+#include "unfolder.h"
+
+static bool raise_need(uf_need *need, uf_need least)
+{
+    bool changes = *need < least;
+    *need = changes ? least : *need;
+    return changes;
+}
+
+static bool need_operands(const uf_instruction *at, unsigned which, uf_need least)
+{
+    bool changes = false;
+    TIRX_EACH (i, at->operands) {
+        uf_slot *slot = at->operands.items[i].slot;
+        if ((i >= 8 * sizeof which || which >> i & 1) && !tirx_dtype_is_float(slot->dtype))
+            changes |= raise_need(&slot->need, least);
+    }
+    return changes;
+}
+
+/* Passes the need of its result on to its operands. */
+static bool propagate(const uf_instruction *at)
+{
+    uf_need need = at->result ? at->result->need : UF_IDLE;
+    uf_storage *storage = at->operands.count ? at->operands.items[0].slot->storage : NULL;
+    unsigned data = at->code == UF_CALL ? uf_operator_for(tirx_op_builtin(at->op))->data : 0;
+    switch (at->code) {
+    case UF_MIX:
+    case UF_ALLOCATE:
+        return false;
+    case UF_LOAD:
+        return raise_need(&storage->need, need);
+    case UF_STORE:
+        return need_operands(at, 2,
+                             storage->root->space == PV_PRIVATE  ? storage->need
+                             : storage->root->space == PV_SHARED ? UF_CARRIED
+                                                                 : UF_IDLE);
+    case UF_CALL:
+        if (at->op == TIRX_OP_STORE_ASYNC)
+            need = UF_CARRIED;
+        else if (tirx_op_builtin(at->op)->role != TIRX_ROLE_COLLECTIVE)
+            need = UF_IDLE;
+        return need_operands(at, ~data, UF_STEERS) + need_operands(at, data, need);
+    default:
+        return need_operands(at, ~0U, at->result && !at->result->storage ? need : UF_STEERS);
+    }
+}
+
+static void note_use(uf_storage *storage, tirx_dtype dtype)
+{
+    int bytes = tirx_dtype_bytes(tirx_dtype_with_lanes(dtype, 1));
+    storage->is_mixed |= storage->granule && !tirx_dtype_equal(storage->dtype, dtype);
+    storage->granule = !storage->granule || bytes < storage->granule ? bytes : storage->granule;
+    storage->dtype = dtype;
+}
+
+/* An access is aligned to its element at most, so only a vector of the allocation's own type fills one cell. */
+static void lay_out(uf_program *program, uf_storage *storage)
+{
+    storage->is_mixed |= storage->dtype.lanes > 1 && !tirx_dtype_equal(storage->dtype, storage->root->view->dtype);
+    if (storage->granule && !storage->is_mixed)
+        storage->granule = tirx_dtype_bytes(storage->dtype);
+    storage->first_cell = 1 + (storage->outer ? storage->outer->first_cell + storage->outer->cell_count : 0);
+    storage->cell_count = storage->granule ? (size_t)(storage->root->bytes->constant / storage->granule) : 0;
+    if (storage->first_cell + storage->cell_count > program->cells)
+        program->cells = storage->first_cell + storage->cell_count;
+}
+
+void uf_finish_program(uf_unfolder *u)
+{
+    uf_program *program = &u->program;
+    for (bool changes = true; changes;) {
+        changes = false;
+        for (size_t i = program->code.count; i-- > 0;)
+            changes |= propagate(program->code.items[i]);
+    }
+    TIRX_EACH (i, program->code) {
+        const uf_instruction *at = program->code.items[i];
+        if (at->code == UF_LOAD || at->code == UF_STORE)
+            note_use(at->operands.items[0].slot->storage, at->operands.items[0].slot->dtype);
+    }
+    TIRX_EACH (i, program->storages)
+        if (program->storages.items[i]->root->space == PV_PRIVATE)
+            lay_out(program, program->storages.items[i]);
+}

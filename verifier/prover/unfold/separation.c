@@ -1,0 +1,177 @@
+/* The questions about global memory that span paths and clusters. */
+#include "footprints.h"
+
+#include <stdlib.h>
+
+enum { MAX_PAIRS = 3000 };
+
+typedef TIRX_VEC(uf_footprint *) footprint_list;
+
+/* Pieces that differ only in where they start on the last axis, and are evenly spaced. */
+static size_t run_length(const uf_footprint *footprint, size_t first, int64_t *spacing)
+{
+    const uf_piece *pieces = footprint->pieces.items + first;
+    size_t count = 1;
+    for (; !footprint->view && first + count < footprint->pieces.count; count++) {
+        const uf_piece *next = &pieces[count];
+        int64_t gap = next->starts[0] - pieces[count - 1].starts[0];
+        if (next->guard != pieces->guard || next->extents[0] != pieces->extents[0] || (count > 1 && gap != *spacing) ||
+            next->kind.writes != pieces->kind.writes || next->kind.atomicity != pieces->kind.atomicity)
+            break;
+        *spacing = gap;
+    }
+    return count;
+}
+
+static bool is_kind(uf_kind a, uf_kind b)
+{
+    return a.writes == b.writes && a.atomicity == b.atomicity;
+}
+
+/* That a piece of that kind has the element, or the byte, `place`. */
+static sym_ref covers(uf_unfolder *u, const uf_footprint *footprint, uf_kind kind, const sym_ref *place)
+{
+    sym_ctx *ctx = u->ctx;
+    sym_refs cases = {0};
+    for (size_t i = 0, count = 1; i < footprint->pieces.count; i += count) {
+        const uf_piece *piece = &footprint->pieces.items[i];
+        int64_t spacing = 0;
+        count = run_length(footprint, i, &spacing);
+        sym_ref has = is_kind(piece->kind, kind) ? piece->guard : sym_bool(ctx, false);
+        for (size_t axis = 0; axis < footprint->rank; axis++) {
+            sym_ref within = sym_offset(ctx, sym_sub(ctx, place[axis], footprint->bases[axis]), -piece->starts[axis]);
+            has = sym_and(
+                ctx, has,
+                sym_between(ctx, 0, within, (sym_int)spacing * (sym_int)(count - 1) + piece->extents[axis] - 1));
+            if (count > 1)
+                has = sym_and(ctx, has, sym_between(ctx, 0, sym_mod_by(ctx, within, spacing), piece->extents[0] - 1));
+        }
+        TIRX_PUSH(cases, has);
+    }
+    sym_ref any = sym_any(ctx, cases.items, cases.count);
+    free(cases.items);
+    return any;
+}
+
+/* A place in a footprint's own axes. */
+typedef struct {
+    sym_ref at[UF_MAX_AXES];
+    sym_ref is_inside, offset;
+    int bytes;
+} place;
+
+static place some_place(uf_unfolder *u, const uf_footprint *footprint)
+{
+    sym_ctx *ctx = u->ctx;
+    const pv_view *view = footprint->view;
+    place p = {.is_inside = sym_bool(ctx, true), .bytes = view ? tirx_dtype_bytes(view->dtype) : 1};
+    sym_ref indices[UF_MAX_AXES];
+    for (size_t axis = 0; axis < footprint->rank; axis++) {
+        size_t outermost_first = footprint->rank - 1 - axis;
+        sym_ref extent = view ? view->shape[outermost_first] : NULL;
+        p.at[axis] = indices[outermost_first] = sym_var(ctx, "place", 0, extent ? extent->high : SYM_INFINITY);
+        p.is_inside = extent ? sym_and(ctx, p.is_inside, sym_lt(ctx, p.at[axis], extent)) : p.is_inside;
+    }
+    p.offset = view ? pv_offset_of(ctx, view, pv_element_of(ctx, view, indices, true)) : p.at[0];
+    return p;
+}
+
+static void ask_about(uf_unfolder *u, const uf_footprint *a, const uf_piece *of_a, const uf_footprint *b,
+                      const uf_piece *of_b)
+{
+    sym_ctx *ctx = u->ctx;
+    pv_terms coordinates = pv_context(u->m, 1);
+    pv_instance *other = TIRX_ARENA_NEW(u->arena, pv_instance, 1);
+    pv_bind_fresh(ctx, other, &coordinates);
+    place first = some_place(u, a), second = a->view == b->view ? first : some_place(u, b);
+    sym_ref race =
+        sym_and(ctx, first.is_inside, second.is_inside, covers(u, a, of_a->kind, first.at),
+                pv_at(ctx, other, covers(u, b, of_b->kind, second.at)),
+                sym_between(ctx, 1 - first.bytes, sym_sub(ctx, first.offset, second.offset), second.bytes - 1));
+    if (a == b)
+        race = sym_and(ctx, race, sym_not(ctx, pv_agree(ctx, &coordinates, NULL, other)));
+    const char *claim = tirx_arena_printf(u->arena, "these accesses to `%s` never meet", a->storage->root->name);
+    pv_suspect suspect = uf_suspect_at(u, TIRX_RULE_DATA_RACE, of_a->by, race, claim);
+    suspect.other = uf_suspect_at(u, TIRX_RULE_DATA_RACE, of_b->by, race, claim).place;
+    suspect.other_at = other;
+    TIRX_ARENA_PUSH(u->arena, u->result->questions, suspect);
+}
+
+typedef TIRX_VEC(const uf_piece *) piece_list;
+
+static piece_list one_of_each_kind(uf_unfolder *u, const uf_footprint *footprint)
+{
+    piece_list kinds = {0};
+    TIRX_EACH (i, footprint->pieces) {
+        bool is_new = true;
+        TIRX_EACH (j, kinds)
+            is_new &= !is_kind(kinds.items[j]->kind, footprint->pieces.items[i].kind);
+        if (is_new)
+            TIRX_ARENA_PUSH(u->arena, kinds, &footprint->pieces.items[i]);
+    }
+    return kinds;
+}
+
+static void ask_about_pairs(uf_unfolder *u, footprint_list all)
+{
+    size_t asked = 0;
+    piece_list *kinds = TIRX_ARENA_NEW(u->arena, piece_list, all.count);
+    for (size_t i = 0; i < all.count && !uf_has_stopped(u); i++) {
+        kinds[i] = one_of_each_kind(u, all.items[i]);
+        for (size_t j = 0; j <= i; j++)
+            for (size_t k = 0; k < kinds[i].count * kinds[j].count && !uf_has_stopped(u); k++) {
+                const uf_piece *a = kinds[i].items[k / kinds[j].count], *b = kinds[j].items[k % kinds[j].count];
+                if (!uf_conflict(a->kind, b->kind))
+                    continue;
+                u->at = a->by;
+                if (++asked > MAX_PAIRS)
+                    uf_refuse(u, "this memory is accessed in too many patterns for each two to be compared");
+                ask_about(u, all.items[i], a, all.items[j], b);
+            }
+    }
+}
+
+/* The checker works out what a raw pointer needs from its accesses. As reads they race with nothing. */
+static void add_needs(uf_unfolder *u, const uf_footprint *footprint)
+{
+    TIRX_EACH (i, footprint->pieces) {
+        const uf_piece *piece = &footprint->pieces.items[i];
+        const uf_piece *next = i + 1 < footprint->pieces.count ? piece + 1 : NULL;
+        if (!next || next->guard != piece->guard || !is_kind(next->kind, piece->kind))
+            uf_add_need(u, footprint->storage->root, piece->by, piece->guard,
+                        sym_offset(u->ctx, footprint->bases[0], piece->starts[0] + piece->extents[0] - 1));
+    }
+}
+
+void uf_add_need(uf_unfolder *u, pv_root *root, const uf_instruction *by, sym_ref guard, sym_ref last_byte)
+{
+    pv_access *access = TIRX_ARENA_NEW(u->arena, pv_access, 1);
+    *access = (pv_access){.place = *uf_suspect_at(u, TIRX_RULE_OUT_OF_BOUNDS, by, NULL, NULL).place,
+                          .root = root,
+                          .offset = last_byte,
+                          .dtype = TIRX_DTYPE(UINT, 8),
+                          .in_bounds = u->all->at[0]};
+    access->place.guard = guard;
+    access->place.order = u->m->order++;
+    root->narrowest = 1;
+    TIRX_ARENA_PUSH(u->arena, root->accesses, access);
+}
+
+void uf_check_footprints(uf_unfolder *u)
+{
+    TIRX_EACH (i, u->program.storages) {
+        const uf_storage *storage = u->program.storages.items[i];
+        footprint_list own = {0};
+        for (size_t j = 0; storage->root->space == PV_GLOBAL && j < u->footprints.count; j++) {
+            uf_footprint *footprint = u->footprints.items[j];
+            if (footprint->storage != storage)
+                continue;
+            uf_merge_pieces(footprint);
+            TIRX_ARENA_PUSH(u->arena, own, footprint);
+            if (!storage->root->bytes && !footprint->view)
+                add_needs(u, footprint);
+        }
+        if (own.count && storage->is_written && !uf_paint_apart(u, own.items, own.count))
+            ask_about_pairs(u, own);
+    }
+}

@@ -1,0 +1,179 @@
+/* The work that one thread hands to the tensor cores of its block, or of both blocks of a pair. */
+#include "unfolder.h"
+
+#include "../model/descriptors.h"
+
+enum { CHUNK = 16, LINE = 128, ALL_QUARTERS = 15, START_BITS = 16, SCALE_ID_UNIT = 1 << 30 };
+enum {
+    MULTIPLY_D,
+    MULTIPLY_A,
+    MULTIPLY_B = 3,
+    MULTIPLY_INSTRUCTION = 5,
+    MULTIPLY_ADDS,
+    MULTIPLY_PAIR,
+    MULTIPLY_SCALES
+};
+enum { COPY_TARGET, COPY_SOURCE, COPY_PAIR = 3 };
+
+typedef struct {
+    uf_unfolder *u;
+    uf_seats seat;
+    uf_origin origin;
+    uf_block *block;
+    uf_found found; /* Of all operands, in both blocks. */
+} work;
+
+static uf_touch *touch_new(const work *w, uf_mode mode)
+{
+    return uf_touch_new(w->u, mode, w->origin, uf_now(w->u, UF_CORES, UF_SEAT(w->seat)), w->u->all->at[0]);
+}
+
+/* A matrix being read. Its addresses are those of the block's window, which its swizzle follows. */
+typedef struct {
+    const pv_matrix *matrix;
+    uf_memory *memory;
+    uf_touch *touch;
+    int64_t base, line_end, spill;
+} reading;
+
+static void read_chunks(work *w, const reading *r, int level, int64_t start, int64_t shift)
+{
+    const pv_matrix *matrix = r->matrix;
+    for (int i = 0; level < PV_MATRIX_LEVELS && i < matrix->levels[level].count; i++)
+        read_chunks(w, r, level + 1, start, shift + (int64_t)i * matrix->levels[level].stride);
+    int64_t mask = matrix->swizzle ? matrix->swizzle / CHUNK - 1 : 0;
+    for (int64_t at = start; level == PV_MATRIX_LEVELS && at < start + matrix->bytes; at += CHUNK) {
+        int64_t address = (matrix->spills && at >= r->line_end ? at - r->line_end + r->spill : at) + shift;
+        int64_t offset = (address ^ (address / LINE & mask) * CHUNK) - r->base;
+        if (offset < 0 || offset + CHUNK > r->memory->size)
+            uf_fail(w->u, TIRX_RULE_OUT_OF_BOUNDS, NULL, "this matrix stays within its shared memory");
+        uf_touch_range(w->u, r->memory, r->touch, UF_SEAT(w->seat), offset, CHUNK, &w->found);
+        w->u->work++;
+    }
+}
+
+static uint64_t descriptor_at(uf_unfolder *u, size_t operand, uf_seats seat)
+{
+    sym_ref rest = sym_div_by(u->ctx, uf_term(u, operand, seat), (sym_int)1 << START_BITS);
+    return (uint64_t)uf_constant(u, rest) << START_BITS;
+}
+
+static void read_matrix(work *w, size_t operand, const pv_matrix *matrix)
+{
+    uf_unfolder *u = w->u;
+    uf_block *own = NULL;
+    int64_t offset = 0;
+    if (!matrix->bytes || !uf_shared_at(u, operand, w->seat, CHUNK, &own, &offset))
+        return;
+    const uf_storage *storage = u->at->operands.items[operand].slot->storage;
+    sym_ref base = storage->root->shared_address;
+    /* Only the bits that the swizzle reads matter. */
+    if (!sym_is_const(base) &&
+        (matrix->spills || storage->root->alignment < (matrix->swizzle ? 8 * matrix->swizzle : CHUNK))) {
+        uf_refuse(u,
+                  "a matrix in shared memory that is not declared with the alignment of its swizzle is not modelled");
+        return;
+    }
+    reading r = {.matrix = matrix, .memory = &w->block->shared[storage->index], .touch = touch_new(w, UF_READ)};
+    r.base = sym_is_const(base) ? (int64_t)base->constant : 0;
+    r.line_end = (r.base + offset) / LINE * LINE + LINE;
+    r.spill = (int64_t)(descriptor_at(u, operand + 1, w->seat) >> START_BITS & INT16_MAX) * CHUNK;
+    read_chunks(w, &r, 0, r.base + offset, 0);
+}
+
+static void read_patch(work *w, sym_ref address, pv_patch patch, bool is_accumulator)
+{
+    uf_touch *touch = touch_new(w, UF_READ);
+    touch->is_accumulator = is_accumulator;
+    if (patch.columns)
+        uf_touch_columns(w->u, w->block, touch, UF_SEAT(w->seat), address, ALL_QUARTERS, patch.lanes, patch.columns,
+                         &w->found);
+}
+
+static void read_operands(work *w, const pv_operands *operands)
+{
+    uf_unfolder *u = w->u;
+    if (w->origin == UF_CORE_COPY) {
+        read_matrix(w, COPY_SOURCE, &operands->b);
+        return;
+    }
+    read_matrix(w, MULTIPLY_A, &operands->a);
+    read_matrix(w, MULTIPLY_B, &operands->b);
+    if (operands->a_patch.columns)
+        read_patch(w, uf_term(u, MULTIPLY_A, w->seat), operands->a_patch, false);
+    for (size_t i = 0; MULTIPLY_SCALES + i < u->at->operands.count; i++)
+        read_patch(w, sym_mod_by(u->ctx, uf_term(u, MULTIPLY_SCALES + i, w->seat), SCALE_ID_UNIT), operands->scales[i],
+                   false);
+    sym_ref adds = pv_is_set(u->m, uf_term(u, MULTIPLY_ADDS, w->seat));
+    work of_sum = *w;
+    of_sum.found = (uf_found){.undefined = u->none->at[0]};
+    if (!sym_is_false(adds))
+        read_patch(&of_sum, uf_term(u, MULTIPLY_D, w->seat), operands->d, true);
+    w->found.undefined = sym_or(u->ctx, w->found.undefined, sym_and(u->ctx, adds, of_sum.found.undefined));
+    w->found.may_have_overflowed |= of_sum.found.may_have_overflowed;
+}
+
+static const char *decode(uf_unfolder *u, uf_seats seat, bool is_pair, pv_operands *operands)
+{
+    const tirx_string_imm *modifiers = tirx_as_string_imm(uf_attribute(u, "modifiers"));
+    pv_described described = {
+        .modifiers = modifiers ? modifiers->value : "", .is_pair = is_pair, .follows_spills = true};
+    if (u->at->op == TIRX_OP_TMEM_COPY) {
+        described.b = descriptor_at(u, COPY_SOURCE + 1, seat);
+        return pv_decode_copy(&described, operands);
+    }
+    described.has_a_in_tensor_memory = !u->at->operands.items[MULTIPLY_A].slot->storage;
+    described.a = descriptor_at(u, MULTIPLY_A + 1, seat);
+    described.b = descriptor_at(u, MULTIPLY_B + 1, seat);
+    described.instruction = (uint32_t)uf_number(u, MULTIPLY_INSTRUCTION, seat);
+    return pv_decode_multiply(&described, operands);
+}
+
+static void run_cores(uf_unfolder *u, uf_seats seat, bool is_pair, const pv_operands *operands)
+{
+    work w = {u, seat, u->at->op == TIRX_OP_TMEM_COPY ? UF_CORE_COPY : UF_CORE_MULTIPLY, NULL, {.undefined = u->none->at[0]}};
+    int own = u->warp->block->rank;
+    for (int side = 0; side <= is_pair; side++) {
+        w.block = &u->run.blocks[own ^ side];
+        uf_visit_block(u, w.block, UF_SEAT(seat), uf_now(u, UF_CORES, UF_SEAT(seat)),
+                       side ? TIRX_RULE_OUT_OF_BOUNDS : TIRX_RULE_UNFINISHED_COPY);
+        read_operands(&w, operands);
+    }
+    for (int side = 0; side <= is_pair; side++) {
+        uf_touch *result = touch_new(&w, UF_WRITE);
+        result->is_accumulator = w.origin == UF_CORE_MULTIPLY;
+        result->undefined = w.found.undefined;
+        result->may_have_overflowed = w.found.may_have_overflowed;
+        uf_touch_columns(u, &u->run.blocks[own ^ side], result, UF_SEAT(seat), uf_term(u, 0, seat), ALL_QUARTERS,
+                         operands->d.lanes, operands->d.columns, NULL);
+    }
+}
+
+bool uf_use_cores(uf_unfolder *u)
+{
+    bool is_pair = uf_literal(u, u->at->op == TIRX_OP_TMEM_COPY ? COPY_PAIR : MULTIPLY_PAIR);
+    UF_EACH_SEAT(seat, uf_actors(u))
+    {
+        pv_operands operands = {0};
+        const char *refusal = decode(u, seat, is_pair, &operands);
+        if (refusal)
+            return uf_refuse(u, refusal);
+        if (is_pair && u->blocks % 2)
+            return uf_fail(u, TIRX_RULE_TENSOR_MEMORY_MISUSE, NULL, "this block is one of a pair");
+        run_cores(u, seat, is_pair, &operands);
+    }
+    return true;
+}
+
+bool uf_commit_cores(uf_unfolder *u)
+{
+    UF_EACH_SEAT(seat, uf_actors(u))
+    {
+        uf_barrier *barrier = uf_mbarrier_at(u, NULL, 0, seat, false);
+        if (!barrier)
+            return false;
+        u->warp->lacks_fence_before &= ~UF_SEAT(seat);
+        uf_arrive_after(u, barrier, seat, UF_CORES, true);
+    }
+    return true;
+}

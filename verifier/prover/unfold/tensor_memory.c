@@ -1,0 +1,263 @@
+/* Tensor memory: its allocations, and the loads and stores of warps. An allocation and a release each count as a write
+ * of their columns, so the shadow sees that every access lies between the two. */
+#include "unfolder.h"
+
+#include <string.h>
+
+enum { LEAST_COLUMNS = 32, ALL_COLUMNS = 512, ALL_QUARTERS = 15, LANE_UNIT = 1 << 16, ADDRESS_BYTES = 4 };
+
+static bool misuse(uf_unfolder *u, const uf_instruction *other, const char *claim)
+{
+    return uf_fail(u, TIRX_RULE_TENSOR_MEMORY_MISUSE, other, claim);
+}
+
+/* The live allocation that the address is in. Sets the address within it. */
+static uf_allocation *allocation_at(uf_unfolder *u, uf_block *block, sym_ref address, sym_int *within)
+{
+    address = uf_settled(u, address);
+    TIRX_EACH (i, block->allocations) {
+        uf_allocation *each = &block->allocations.items[i];
+        if (!each->is_live ||
+            (!sym_is_const(each->start) && !sym_depends(u->ctx, address, sym_summands(each->start).atoms, 1)))
+            continue;
+        *within = uf_constant(u, sym_sub(u->ctx, address, each->start));
+        return each;
+    }
+    return NULL;
+}
+
+/* The shadow has a cell for each column of each group of lanes. */
+static void touch_patch(uf_unfolder *u, uf_block *block, uf_touch *touch, uf_seats seats, unsigned quarters,
+                        int first_lane, int lanes, int first, int columns, uf_found *found)
+{
+    for (int half = 0; half < 2 * UF_TENSOR_LANES / WARP_SIZE; half++)
+        if (quarters >> half / 2 & 1 && half % 2 * UF_LANE_GROUP >= first_lane &&
+            half % 2 * UF_LANE_GROUP < first_lane + lanes)
+            uf_touch_range(u, &block->tensor_memory, touch, seats, (int64_t)half * UF_TENSOR_COLUMNS + first, columns,
+                           found);
+}
+
+void uf_touch_columns(uf_unfolder *u, uf_block *block, uf_touch *touch, uf_seats seats, sym_ref address,
+                      unsigned quarters, int lanes, int columns, uf_found *found)
+{
+    sym_int within = 0;
+    const uf_allocation *allocation = allocation_at(u, block, address, &within);
+    sym_int lane = within / LANE_UNIT, column = within % LANE_UNIT;
+    if (!allocation || within < 0 || column + columns > allocation->columns)
+        uf_fail_where(u, TIRX_RULE_TENSOR_MEMORY_MISUSE, NULL, touch->guard, "these columns are allocated");
+    else if (lane >= UF_TENSOR_LANES || lane % WARP_SIZE + lanes > WARP_SIZE ||
+             (lane >= WARP_SIZE && quarters != 1U << (int)lane / WARP_SIZE))
+        uf_fail_where(u, TIRX_RULE_TENSOR_MEMORY_MISUSE, NULL, touch->guard, "these lanes are within reach here");
+    else if (lane % UF_LANE_GROUP || lanes % UF_LANE_GROUP)
+        uf_refuse(u, "tensor memory is modelled only in groups of 16 lanes");
+    else
+        touch_patch(u, block, touch, seats, quarters, (int)lane % WARP_SIZE, lanes, allocation->first + (int)column,
+                    columns, found);
+}
+
+/* Either warp of a pair may stay until the other has come, but nothing is known to be ordered by that. */
+static bool meet_in_pair(uf_unfolder *u, size_t operand)
+{
+    uf_warp *w = u->warp;
+    if (!uf_literal(u, operand))
+        return true;
+    if (u->blocks % 2)
+        return misuse(u, NULL, "this block is one of a pair");
+    if (!w->stage) {
+        w->stage = 1;
+        w->awaited = (uint32_t)w->block->pair_steps.count;
+        TIRX_ARENA_PUSH(&u->run.arena, w->block->pair_steps, u->at->op);
+        /* Two warps of a block could otherwise each be matched with the other's partner. */
+        if (w->block->stepped.first && !uf_knows(u, UF_ALL_LANES, UF_HAPPENED, w->block->stepped))
+            return misuse(u, NULL, "this follows the block's earlier allocations and releases");
+        w->block->stepped = uf_now(u, UF_THREAD, 1);
+        uf_meet(u, UF_ALL_SEATS, false);
+    }
+    const uf_block *peer = &u->run.blocks[w->block->rank ^ 1];
+    return peer->pair_steps.count > w->awaited && (peer->pair_steps.items[w->awaited] == u->at->op ||
+                                                   misuse(u, NULL, "the other block of the pair does the same"));
+}
+
+static sym_ref warp_term(uf_unfolder *u, size_t operand)
+{
+    const uf_lanes *lanes = uf_use(u, operand);
+    if (!lanes->is_uniform)
+        misuse(u, NULL, "all lanes of the warp give the same operand");
+    return lanes->at[0];
+}
+
+static bool is_possible_size(const uf_unfolder *u, sym_int columns)
+{
+    const tirx_string_imm *arch =
+        tirx_as_string_imm(tirx_find_attr(tirx_as_function(u->m->model->function)->attrs, "tirx.cuda_arch"));
+    if (columns == UF_TENSOR_COLUMNS)
+        return uf_attribute(u, "exclusive") && arch && strncmp(arch->value, "sm_107", strlen("sm_107")) == 0;
+    return columns >= LEAST_COLUMNS && columns <= ALL_COLUMNS && !(columns & (columns - 1));
+}
+
+static void mark_columns(uf_unfolder *u, const uf_allocation *allocation, uf_stamp stamp)
+{
+    uf_touch *touch = uf_touch_new(u, UF_WRITE, UF_ALLOCATION, stamp, u->all->at[0]);
+    touch->undefined = u->all->at[0];
+    touch_patch(u, u->warp->block, touch, UF_ALL_LANES, ALL_QUARTERS, 0, WARP_SIZE, allocation->first,
+                allocation->columns, NULL);
+}
+
+/* Both blocks of a pair get the same columns. */
+static sym_ref start_of(uf_unfolder *u, int columns)
+{
+    const uf_block *block = u->warp->block;
+    int position = uf_literal(u, 2) ? block->rank & ~1 : block->rank;
+    void **known = UF_REMEMBER(u, &u->run, sym_const(u->ctx, position), sym_const(u->ctx, block->allocations.count),
+                               sym_const(u->ctx, columns));
+    pv_terms keys = pv_context(u->m, 1);
+    if (!*known && columns < ALL_COLUMNS)
+        *known = (void *)pv_unknown(u->ctx, "columns", &keys, &keys, 0, (UF_TENSOR_COLUMNS - columns) / LEAST_COLUMNS);
+    return *known ? sym_scale(u->ctx, *known, LEAST_COLUMNS) : sym_const(u->ctx, 0);
+}
+
+/* Allocations of one block follow each other, and each release is known to those after it. */
+static bool find_room(uf_unfolder *u, uf_allocation *wanted)
+{
+    uf_block *block = u->warp->block;
+    if (block->relinquished.first ||
+        (block->allocated.first && !uf_knows(u, UF_ALL_LANES, UF_HAPPENED, block->allocated)))
+        return misuse(u, block->allocated_by,
+                      "this allocation follows the block's others, and comes before its permit "
+                      "is given up");
+    TIRX_EACH (i, block->allocations) {
+        const uf_allocation *each = &block->allocations.items[i];
+        if (each->columns < wanted->columns)
+            return misuse(u, block->allocated_by, "no allocation is larger than one before it");
+        if (each->is_live && each->first + each->columns > wanted->first)
+            wanted->first = each->first + each->columns;
+    }
+    return !wanted->first || wanted->first + wanted->columns <= ALL_COLUMNS ||
+           uf_fail(u, TIRX_RULE_DEADLOCK, block->allocated_by,
+                   "the block's earlier allocations leave room for this one");
+}
+
+bool uf_allocate_columns(uf_unfolder *u)
+{
+    if (!uf_actors(u))
+        return true;
+    if (!meet_in_pair(u, 2))
+        return false;
+    sym_int columns = uf_constant(u, warp_term(u, 1));
+    if (!is_possible_size(u, columns))
+        return misuse(u, NULL, "the size of this allocation is a power of two from 32 to 512");
+    uf_allocation made = {.start = start_of(u, (int)columns), .columns = (int)columns, .is_live = true};
+    uf_block *block = NULL;
+    uf_touch *result = uf_touch_new(u, UF_WRITE, UF_PLAIN, uf_warp_now(u, UF_AT_ONCE), u->all->at[0]);
+    warp_term(u, 0);
+    uf_memory *memory = uf_shared_at(u, 0, 0, ADDRESS_BYTES, &block, &result->offset);
+    if (!memory || block != u->warp->block || !find_room(u, &made))
+        return uf_refuse(u, "an allocation of tensor memory for another block is not modelled");
+    TIRX_ARENA_PUSH(&u->run.arena, block->allocations, made);
+    block->allocated = result->stamp;
+    block->allocated_by = u->at;
+    mark_columns(u, &made, result->stamp);
+    result->term = made.start;
+    result->dtype = TIRX_DTYPE(UINT, 32);
+    result->needs_no_release = true;
+    uf_touch_range(u, memory, result, UF_ALL_LANES, result->offset, ADDRESS_BYTES, NULL);
+    uf_learn(u, result->stamp);
+    return true;
+}
+
+bool uf_release_columns(uf_unfolder *u)
+{
+    if (!uf_actors(u))
+        return true;
+    if (!meet_in_pair(u, 2))
+        return false;
+    sym_int within = 0;
+    uf_allocation *allocation = allocation_at(u, u->warp->block, warp_term(u, 0), &within);
+    if (!allocation || within || uf_constant(u, warp_term(u, 1)) != allocation->columns)
+        return misuse(u, NULL, "this releases exactly one allocation");
+    uf_stamp stamp = uf_warp_now(u, UF_AT_ONCE);
+    mark_columns(u, allocation, stamp);
+    allocation->is_live = false;
+    uf_learn(u, stamp);
+    return true;
+}
+
+bool uf_relinquish(uf_unfolder *u)
+{
+    uf_block *block = u->warp->block;
+    if (!uf_actors(u))
+        return true;
+    if (block->allocated.first && !uf_knows(u, UF_ALL_LANES, UF_HAPPENED, block->allocated))
+        return misuse(u, block->allocated_by, "the permit is given up after the block's last allocation");
+    block->relinquished = uf_warp_now(u, UF_AT_ONCE);
+    return true;
+}
+
+void uf_check_released(uf_unfolder *u, const uf_block *block)
+{
+    u->at = block->allocated_by;
+    TIRX_EACH (i, block->allocations)
+        if (block->allocations.items[i].is_live)
+            misuse(u, NULL, "this allocation is released");
+}
+
+bool uf_move_registers(uf_unfolder *u)
+{
+    uf_warp *w = u->warp;
+    bool stores = u->at->op == TIRX_OP_TMEM_STORE, is_used = uf_attribute(u, "is_used");
+    int64_t lanes = uf_literal(u, 1), bits = uf_literal(u, 2), repeats = uf_literal(u, 3);
+    if (!w->guard->is_uniform || bits < 32 || bits > 256 || repeats < 1 || repeats > 256 || uf_attribute(u, "split") ||
+        (lanes != WARP_SIZE && (lanes != UF_LANE_GROUP || bits == 32)))
+        return uf_refuse(u, "this access to tensor memory is not modelled");
+    sym_ref guard = w->guard->at[0];
+    uf_stamp stamp = uf_warp_now(u, stores ? UF_STORES : is_used ? UF_AT_ONCE : UF_LOADS);
+    uf_touch *touch = uf_touch_new(u, stores ? UF_WRITE : UF_READ, UF_PLAIN, stamp, guard);
+    uf_found found = {.undefined = u->none->at[0]};
+    if (stores) {
+        touch->undefined = uf_anywhere(u, uf_operand_value(u, 4).undefined);
+        touch->may_have_overflowed = uf_operand_value(u, 4).may_have_overflowed;
+    }
+    uf_touch_columns(u, w->block, touch, UF_ALL_LANES, warp_term(u, 0), 1U << w->number % 4, (int)lanes,
+                     (int)(bits / 32 * repeats), &found);
+    w->lacks_fence_before = UF_ALL_SEATS;
+    if (is_used) {
+        uf_assume(u, UF_USE_COMPLETES);
+        uf_learn(u, stamp);
+    } else {
+        w->unfinished[stores] = w->unfinished[stores] ? sym_or(u->ctx, w->unfinished[stores], guard) : guard;
+    }
+    uf_give(u, (uf_value){.undefined = sym_is_false(found.undefined) ? NULL : uf_uniform(u, found.undefined),
+                          .may_have_overflowed = found.may_have_overflowed});
+    return true;
+}
+
+/* Under a guard that is open it completes the work that there is only under that guard. */
+bool uf_wait_for_moves(uf_unfolder *u)
+{
+    uf_warp *w = u->warp;
+    bool stores = uf_literal(u, 0);
+    if (!w->unfinished[stores])
+        return true;
+    sym_ref is_missed = sym_and(u->ctx, w->unfinished[stores], sym_not(u->ctx, w->guard->at[0]));
+    if (w->guard->is_uniform && (uf_is_impossible(u, is_missed) || uf_actors(u))) {
+        uf_learn(u, uf_warp_now(u, stores ? UF_STORES : UF_LOADS));
+        w->unfinished[stores] = NULL;
+    }
+    return true;
+}
+
+/* One under an open guard is taken to be missing. */
+bool uf_tensor_fence(uf_unfolder *u)
+{
+    uf_warp *w = u->warp;
+    uf_seats seats = w->guard->yes & (uf_is_split(w->guard) ? UF_SEAT(UF_ELECTED) : UF_ALL_SEATS);
+    if (uf_literal(u, 0)) {
+        w->lacks_fence_after &= ~seats;
+        return true;
+    }
+    w->lacks_fence_before &= ~seats;
+    UF_EACH_SEAT(seat, w->knows.streams[UF_CORES] ? seats : 0)
+    uf_complete(u, seat, UF_ISSUED, w->knows.time);
+    w->knows.time++;
+    return true;
+}

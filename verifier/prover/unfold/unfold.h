@@ -1,0 +1,25 @@
+/* A second way to prove a launch. The warps of one cluster are run in one order, on symbolic inputs, data and cluster
+ * index, and the order of their accesses is shown to be that of every schedule. docs/unfolding.md has the argument. */
+#ifndef PROVER_UNFOLD_H
+#define PROVER_UNFOLD_H
+
+#include "../check/check.h"
+#include "tirx/build.h"
+
+/* What unfolding the launches of a function leaves to the checker. Its vectors live in the model's arena. */
+typedef struct {
+    TIRX_VEC(pv_suspect) questions; /* Each has to be refuted. */
+    TIRX_VEC(pv_suspect) failures;  /* The unfolding stopped at these, so there is no proof whatever a solver says. */
+    uint64_t work;                  /* Beside the solvers', in their units. */
+    tirx_builder builder;           /* For nodes that its places may name. The caller sets it up and frees it. */
+} uf_result;
+
+/* Whether the function has an operator that only unfolding models. */
+bool uf_is_needed(const tirx_node *function);
+/* For pv_hints, with a uf_result as `data`. */
+void uf_unfold_launch(struct pv_machine *m, const tirx_region *region, void *data);
+void uf_add_suspects(pv_checker *checker, const uf_result *result);
+/* Runs the interpreter on the clusters that the suspect names, and adds the first error that it shows to `report`. */
+void uf_replay(pv_checker *checker, const pv_suspect *suspect, int64_t *steps, tirx_report *report);
+
+#endif

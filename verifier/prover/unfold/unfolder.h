@@ -1,0 +1,463 @@
+/* The state of an unfolding, and what its files offer each other. */
+#ifndef PROVER_UNFOLDER_H
+#define PROVER_UNFOLDER_H
+
+#include "clocks.h"
+#include "program.h"
+#include "unfold.h"
+
+enum { UF_NAMED_BARRIERS = 16, UF_MBARRIER_BYTES = 8, UF_BLOCK_STRIDE = 1 << 24 };
+enum { UF_WORK_OF_A_SOLVER_STEP = 40 }; /* An instruction is one unit. */
+
+/* A table whose keys are short lists of addresses. */
+typedef struct {
+    struct uf_memo_entry **entries;
+    size_t count, capacity;
+} uf_memo;
+
+/* An `if` or a loop that a warp is in. */
+typedef struct {
+    const uf_lanes *outer;   /* The guard before it. */
+    const uf_lanes *waiting; /* The lanes that are at the other arm, or have come to a `continue`. */
+    const uf_lanes *left;    /* Those that have finished the first arm, or the loop. */
+    size_t jumps, exits;     /* The warp's counts before it. */
+    size_t rounds, guarded_rounds;
+    bool is_loop;
+} uf_frame;
+
+/* A test of an mbarrier, whose success may stand in for a later wait. */
+typedef struct {
+    uf_stamp end; /* The generation that it is for, but with the seats that test. */
+    const uf_lanes *result;
+    bool acquires;
+} uf_test;
+
+/* Bytes that a thread delivers on some paths only, so far. */
+typedef struct {
+    uf_stamp end; /* The generation that they count in, but with the seat that delivers. */
+    sym_ref when;
+    uint32_t time;
+} uf_promise;
+
+typedef struct uf_warp {
+    struct uf_block *block;
+    int number; /* In the block. */
+    uf_seats exists;
+    sym_ref elected; /* The lane, once something has asked. */
+
+    size_t next;
+    int stage; /* Of an instruction that has had to wait. */
+    uint32_t awaited;
+    const uf_lanes *guard;
+    uf_frame *frames;
+    size_t depth, jumps, exits;
+    uf_value *values, *cells;
+    bool has_ended, has_returned;
+
+    uf_knowledge knows;
+    TIRX_VEC(uf_test) tests;
+    TIRX_VEC(uf_promise) promises;
+    uint32_t cluster_generation; /* Counted from 1, if it has arrived at the cluster's barrier and not waited yet. */
+    int registers;
+    TIRX_VEC(int) budgets; /* The counts of registers that it has had since. */
+    const uf_instruction *budgeted_by;
+
+    /* Tensor memory. */
+    sym_ref unfinished[2]; /* Where a load, and a store, has not been waited for. NULL if none is. */
+    uf_seats lacks_fence_before, lacks_fence_after;
+} uf_warp;
+
+typedef struct {
+    const uf_instruction *at;
+    uf_stamp stamp;
+} uf_waiter;
+
+/* An mbarrier, a named barrier or the cluster's. Its agent's time is the number of generations known to have ended. */
+typedef struct uf_barrier {
+    struct uf_block *block;
+    const uf_storage *storage;
+    int64_t offset;
+    uf_agent agent;
+    uint32_t ended;
+    int64_t count, pending;
+    uf_clock gathered; /* What all arrivals so far have passed on. */
+    uf_clock passed;   /* The same when the last generation ended. */
+
+    /* An mbarrier. */
+    bool has_remote_release;
+    const uf_instruction *initialized_by;
+    uf_stamp initialized;
+    sym_ref balance;             /* The bytes that are expected and not delivered. */
+    TIRX_VEC(uf_waiter) waiters; /* For the last generation. */
+    TIRX_VEC(uf_waiter) expecters;
+    uf_clock arrived; /* The part of `gathered` that came with arrivals. */
+
+    /* The others. */
+    TIRX_VEC(const uf_warp *) members; /* Of the current generation. */
+    const uf_instruction *site;        /* Of the last of them. */
+} uf_barrier;
+
+typedef enum { UF_READ, UF_WRITE, UF_ATOMIC, UF_STRONG_READ } uf_mode;
+typedef enum { UF_PLAIN, UF_BULK, UF_CORE_COPY, UF_CORE_MULTIPLY, UF_MBARRIER, UF_ALLOCATION } uf_origin;
+
+/* One access, by one or more lanes of a warp or by something that they have started. */
+typedef struct {
+    const uf_instruction *by;
+    uf_stamp stamp;
+    sym_ref guard;
+    uf_mode mode;
+    uf_origin origin;
+    int element_bytes;     /* Of an atomic. */
+    bool is_inexact;       /* It touches only some of the bytes that it is recorded for. */
+    bool is_accumulator;   /* Of a tensor core. */
+    bool needs_no_release; /* Any barrier passes it on. */
+    size_t serial;
+
+    /* What a write leaves. Without a term, that is not known. */
+    sym_ref term, undefined;
+    tirx_dtype dtype;
+    int64_t offset;
+    bool may_have_overflowed;
+} uf_touch;
+
+/* What a later access to a byte must be ordered after. */
+typedef struct uf_touches {
+    uf_touch *touch;
+    const struct uf_touches *rest;
+} uf_touches;
+
+typedef struct {
+    const uf_touches *writes, *reads;
+    sym_ref undefined;
+    bool may_have_overflowed;
+    size_t last_serial; /* The latest touch of it, and what that made of it. */
+    uint32_t successor;
+} uf_history;
+
+/* The number of a history for each byte, or for each cell of tensor memory. Only global memory is in pages. */
+typedef struct {
+    const char *name;
+    pv_space space;
+    bool is_tensor_memory;
+    uint32_t *cells;
+    int64_t size;
+    tirx_map pages;
+} uf_memory;
+
+/* What an access has found. */
+typedef struct {
+    sym_ref undefined;
+    bool may_have_overflowed;
+} uf_found;
+
+typedef struct {
+    sym_ref start; /* As the kernel sees it. */
+    int first, columns;
+    bool is_live;
+} uf_allocation;
+
+/* Something that has to be over when a block exits. */
+typedef struct {
+    const uf_instruction *by;
+    uf_stamp stamp;
+    tirx_rule rule;
+} uf_visit;
+
+typedef struct uf_block {
+    int rank;
+    pv_launch launch; /* With its own coordinates. */
+    uf_warp *warps;
+    uf_memory *shared;
+    uf_barrier named[UF_NAMED_BARRIERS];
+    TIRX_VEC(uf_barrier *) mbarriers;
+    uf_agent started;
+    uf_clock at_exit;
+    TIRX_VEC(uf_visit) visits;
+
+    uf_memory tensor_memory;
+    TIRX_VEC(uf_allocation) allocations;
+    const uf_instruction *allocated_by;
+    uf_stamp allocated, relinquished;
+    TIRX_VEC(tirx_op_id) pair_steps; /* The allocations and releases so far that take both blocks of a pair. */
+    uf_stamp stepped;
+
+    int spare_registers;
+    TIRX_VEC(uf_stamp) grants;
+} uf_block;
+
+/* The answer to one attempt at taking over a cluster. */
+typedef struct {
+    sym_ref succeeds, index[3]; /* Variables, unless an axis has one cluster. The first is 0 or 1. */
+} uf_ticket;
+
+/* All that one path changes. */
+typedef struct {
+    tirx_arena arena;
+    sym_ref path;
+    tirx_map decided; /* From a formula to true or false. */
+    tirx_map tokens;  /* From the token of an arrival to the end of its generation. */
+    size_t forks, tickets;
+    const uf_ticket *last_ticket;
+    size_t touches; /* And unknown values, which take their numbers from the same count. */
+    uf_agent agents;
+    uf_block *blocks;
+    uf_barrier cluster;
+    TIRX_VEC(uf_history) histories;
+    TIRX_VEC(struct uf_site *) sites; /* The footprints that have a shadow. */
+    TIRX_VEC(uf_clock *) clocks;      /* To be freed. */
+    bool is_generalized, is_over;
+} uf_run;
+
+typedef struct uf_unfolder {
+    pv_machine *m;
+    sym_ctx *ctx;
+    tirx_arena *arena;
+    uf_result *result;
+    pv_launch *launch; /* Its blocks are the first of each cluster. */
+    sym_ref index[3], clusters[3];
+    int cluster_dim[3], block_dim[3], blocks, warps;
+    sym_ref exists;
+    uf_program program;
+    uf_memo memo;
+    const uf_lanes *all, *none, *zeros;
+
+    TIRX_VEC(bool) choices; /* Of the current path. The first `replayed` were made by an earlier one. */
+    size_t replayed;
+    tirx_map answers;
+    TIRX_VEC(const uf_ticket *) tickets;
+    TIRX_VEC(struct uf_footprint *) footprints;
+    uint64_t work;
+    bool has_failed;
+
+    uf_run run;
+    uf_warp *warp;
+    const uf_instruction *at;
+} uf_unfolder;
+
+/* lanes.c */
+
+/* The place for the value of `key`, which is NULL at first. */
+void **uf_remember(uf_unfolder *u, const void *const *key, size_t count);
+#define UF_REMEMBER(u, ...) \
+    uf_remember(u, (const void *const[]){__VA_ARGS__}, sizeof((const void *const[]){__VA_ARGS__}) / sizeof(void *))
+const uf_lanes *uf_lanes_of(uf_unfolder *u, const sym_ref at[UF_SEATS]);
+const uf_lanes *uf_uniform(uf_unfolder *u, sym_ref term);
+sym_ref uf_elected_lane(uf_unfolder *u);
+/* The term of a seat of the current warp. */
+sym_ref uf_at(uf_unfolder *u, const uf_lanes *lanes, uf_seats seat);
+/* Applies `function` seat by seat. `b` and `c` may be NULL. */
+typedef sym_ref uf_function(sym_ctx *ctx, sym_ref a, sym_ref b, sym_ref c);
+const uf_lanes *uf_map(uf_unfolder *u, uf_function *function, const uf_lanes *a, const uf_lanes *b, const uf_lanes *c);
+const uf_lanes *uf_and(uf_unfolder *u, const uf_lanes *a, const uf_lanes *b);
+const uf_lanes *uf_or(uf_unfolder *u, const uf_lanes *a, const uf_lanes *b); /* NULL is false, there and back. */
+const uf_lanes *uf_not(uf_unfolder *u, const uf_lanes *a);
+const uf_lanes *uf_is_set(uf_unfolder *u, const uf_lanes *a);
+/* That the formula holds in some seat. */
+sym_ref uf_anywhere(uf_unfolder *u, const uf_lanes *formula);
+uf_value uf_choose(uf_unfolder *u, const uf_lanes *condition, uf_value a, uf_value b);
+uf_value uf_known(uf_unfolder *u, sym_ref term);
+/* Adds to `value` that it is computed from `source`. */
+void uf_derive(uf_unfolder *u, uf_value *value, uf_value source);
+
+static inline bool uf_is_split(const uf_lanes *lanes)
+{
+    return lanes && lanes->at[UF_ELECTED];
+}
+
+static inline uf_seats uf_seats_of(const uf_lanes *lanes)
+{
+    return uf_is_split(lanes) ? UF_ALL_SEATS : UF_ALL_LANES;
+}
+
+/* paths.c */
+
+/* Whether the formula holds. If that is open, it does on this path or not, and another path takes the other side. */
+bool uf_decide(uf_unfolder *u, sym_ref formula);
+/* The formula, or true or false if the path settles it. */
+sym_ref uf_simplify(uf_unfolder *u, sym_ref formula);
+/* A term that equals `term` on this path. It asks no solver. */
+sym_ref uf_settled(uf_unfolder *u, sym_ref term);
+/* The value of the term, with a path for each that it may have. */
+sym_int uf_constant(uf_unfolder *u, sym_ref term);
+bool uf_is_impossible(uf_unfolder *u, sym_ref formula);
+/* False once every path has been taken. */
+bool uf_next_path(uf_unfolder *u);
+bool uf_is_replaying(const uf_unfolder *u);
+/* A value that is new on this path, and belongs to the cluster. A vector's is a term over its lane variable. */
+sym_ref uf_unknown(uf_unfolder *u, tirx_dtype dtype, size_t serial, sym_int position);
+const uf_lanes *uf_fresh(uf_unfolder *u, tirx_dtype dtype, bool is_uniform);
+
+bool uf_depends_on_cluster(uf_unfolder *u, sym_ref term);
+
+/* suspects.c */
+
+pv_suspect uf_suspect_at(uf_unfolder *u, tirx_rule rule, const uf_instruction *at, sym_ref fault, const char *claim);
+/* `fault` must be impossible on this path. The unfolding goes on as if it were. */
+void uf_forbid(uf_unfolder *u, tirx_rule rule, const tirx_node *node, sym_ref fault, const char *claim);
+void uf_forbid_lanes(uf_unfolder *u, tirx_rule rule, const tirx_node *node, const uf_lanes *fault, const char *claim);
+/* Ends the unfolding at the current instruction, unless the rule is a warning. `other` may be NULL. Returns false. */
+bool uf_fail(uf_unfolder *u, tirx_rule rule, const uf_instruction *other, const char *claim);
+bool uf_fail_where(uf_unfolder *u, tirx_rule rule, const uf_instruction *other, sym_ref fault, const char *claim);
+bool uf_refuse(uf_unfolder *u, const char *reason);
+typedef enum {
+    UF_BARRIERS_PUBLISH,
+    UF_READS_PRECEDE,
+    UF_BLOCK_SCOPE_SUFFICES,
+    UF_COMPLETIONS_PASS,
+    UF_CORES_KEEP_ORDER,
+    UF_USE_COMPLETES
+} uf_ordering;
+/* The proof lists it, or with --strict-ptx fails. */
+void uf_assume(uf_unfolder *u, uf_ordering ordering);
+
+static inline bool uf_has_stopped(const uf_unfolder *u)
+{
+    return u->has_failed || u->run.is_over || u->m->model->unsupported;
+}
+
+/* formulas.c */
+
+/* False if it has obligations, which a constant could not carry. */
+bool uf_fold(uf_unfolder *u, const uf_instruction *at, uf_value *value);
+uf_value uf_evaluate(uf_unfolder *u, const uf_instruction *at);
+/* Has the lanes that are here answer for an access of `dtype` at a pointer, as a load or a store would. */
+void uf_check_pointer(uf_unfolder *u, size_t operand, tirx_dtype dtype);
+
+/* execute.c. An operand is one of the current instruction. */
+
+/* Runs the current warp until it ends or has to wait. False if it could not take a step. */
+bool uf_run_warp(uf_unfolder *u);
+uf_value uf_operand_value(const uf_unfolder *u, size_t operand);
+/* The terms of an operand that is used as an address, a condition or the like. */
+const uf_lanes *uf_use(uf_unfolder *u, size_t operand);
+/* The same for one seat, and its value. */
+sym_ref uf_term(uf_unfolder *u, size_t operand, uf_seats seat);
+sym_int uf_number(uf_unfolder *u, size_t operand, uf_seats seat);
+int64_t uf_literal(const uf_unfolder *u, size_t operand);
+const tirx_node *uf_attribute(const uf_unfolder *u, const char *name);
+void uf_give(uf_unfolder *u, uf_value value);
+/* The only seat that may be here, or else UF_SEATS. */
+uf_seats uf_lone_seat(const uf_unfolder *u);
+/* The seats that may run the instruction, which are lanes or else the elected one. */
+uf_seats uf_candidates(uf_unfolder *u);
+/* Those that do, with a path for each way that it can be. */
+uf_seats uf_actors(uf_unfolder *u);
+/* The same, but with those that a test of an mbarrier may spare it. */
+uf_seats uf_waiters(uf_unfolder *u);
+/* With the elected seat if all lanes are among them. */
+static inline uf_seats uf_with_elected(uf_seats seats)
+{
+    return (seats & UF_ALL_LANES) == UF_ALL_LANES ? UF_ALL_SEATS : seats;
+}
+
+/* calls.c */
+
+typedef struct {
+    bool (*run)(uf_unfolder *u); /* False if the warp has to wait, and try again. */
+    unsigned data;               /* The operands that do not steer, as bits. */
+    unsigned written;            /* The pointers and tensors that it writes through. */
+    bool is_decisive;
+} uf_operator;
+
+/* NULL if the operator is not modelled. */
+const uf_operator *uf_operator_for(const tirx_op_info *op);
+typedef bool uf_handler(uf_unfolder *u);
+
+/* locals.c */
+
+void uf_allocate_local(uf_unfolder *u);
+uf_value uf_load_local(uf_unfolder *u);
+void uf_store_local(uf_unfolder *u);
+/* The `bytes` at `offset` of a term of `dtype`, which lie within one element, as an unsigned number. */
+sym_ref uf_piece_of(uf_unfolder *u, sym_ref term, tirx_dtype dtype, int offset, int bytes);
+/* A term of an integer `dtype` from unsigned pieces of `bytes` each. */
+sym_ref uf_assemble(uf_unfolder *u, const sym_ref *pieces, int bytes, tirx_dtype dtype);
+
+/* shadow.c */
+
+uf_touch *uf_touch_new(uf_unfolder *u, uf_mode mode, uf_origin origin, uf_stamp stamp, sym_ref guard);
+/* Checks and records that `seats` of the current warp touch the bytes, and adds to `found` if that is not NULL. */
+void uf_touch_range(uf_unfolder *u, uf_memory *memory, uf_touch *touch, uf_seats seats, int64_t start, int64_t bytes,
+                    uf_found *found);
+/* What a load of an integer `dtype` finds, or NULL if that is not known. With `must`, it is then an unknown. */
+sym_ref uf_contents(uf_unfolder *u, const uf_memory *memory, int64_t offset, tirx_dtype dtype, bool must);
+void uf_memory_free(uf_memory *memory);
+
+/* accesses.c */
+
+/* The block that a pointer leads into for a seat, or NULL after a failure. */
+uf_block *uf_block_of(uf_unfolder *u, size_t operand, uf_seats seat);
+/* The same for a pointer into shared memory. Sets the memory, and checks that `bytes` lie within it. */
+uf_memory *uf_shared_at(uf_unfolder *u, size_t operand, uf_seats seat, int64_t bytes, uf_block **block,
+                        int64_t *offset);
+/* Notes that the block must not exit before `stamp`, and checks that it has started. */
+void uf_visit_block(uf_unfolder *u, uf_block *block, uf_seats seats, uf_stamp stamp, tirx_rule rule);
+/* An access through the pointer that is the operand. `stored` may be NULL. */
+uf_value uf_access(uf_unfolder *u, size_t operand, uf_mode mode, tirx_dtype dtype, const uf_value *stored);
+uf_handler uf_atomic;
+
+/* footprints.c and separation.c */
+
+/* `touch` is by `seats`. A box has a start and an extent for each axis of its view, and anything else one, in bytes. */
+void uf_touch_global(uf_unfolder *u, const uf_storage *storage, const pv_view *view, uf_touch *touch, uf_seats seats,
+                     const sym_ref *starts, const int64_t *extents);
+void uf_forget_footprints(uf_unfolder *u);
+/* Has the checker infer that a raw pointer's storage reaches so far. */
+void uf_add_need(uf_unfolder *u, pv_root *root, const uf_instruction *by, sym_ref guard, sym_ref last_byte);
+/* After the last path. */
+void uf_check_footprints(uf_unfolder *u);
+
+/* warps.c */
+
+/* Whether the whole warp runs the instruction, or none of it. If so it has met. */
+bool uf_require_warp(uf_unfolder *u);
+uf_handler uf_whole_warp, uf_elect, uf_shuffle, uf_vote, uf_reduce_warp, uf_sync_lanes;
+
+/* barriers.c */
+
+uf_handler uf_block_barrier, uf_cluster_arrive, uf_cluster_wait, uf_cluster_sync;
+/* The current warp has ended. */
+void uf_leave_barriers(uf_unfolder *u);
+void uf_end_generation(uf_unfolder *u, uf_barrier *barrier);
+
+/* mbarriers.c */
+
+/* The mbarrier at an operand, or at that place in `block` if that is not NULL, after the checks that the seat may use
+ * it. NULL after a failure. */
+uf_barrier *uf_mbarrier_at(uf_unfolder *u, uf_block *block, size_t operand, uf_seats seat, bool is_by_copy);
+/* Once no warp can go on: decides whether the bytes of some generation add up, or returns false. */
+bool uf_settle_balances(uf_unfolder *u);
+/* When what counts in the current generation is complete. */
+uf_stamp uf_end_of(const uf_barrier *barrier);
+void uf_deliver(uf_unfolder *u, uf_barrier *barrier, uf_seats seat, sym_ref guard, int64_t bytes);
+/* An arrival that comes once the seat's work of `stream` so far is done. */
+void uf_arrive_after(uf_unfolder *u, uf_barrier *barrier, uf_seats seat, uf_stream stream, bool counts);
+uf_handler uf_initialize, uf_expect, uf_arrive, uf_wait, uf_test_barrier, uf_deliver_bytes;
+
+/* copies.c */
+
+/* Sets the bytes between neighbours along each axis, and returns the offset of the first element. NULL if the view is
+ * not laid out by strides. */
+sym_ref uf_strides_of(sym_ctx *ctx, const pv_view *view, sym_ref *strides);
+uf_handler uf_copy_async, uf_copy_bulk, uf_copy_box, uf_store_async, uf_commit_copies, uf_wait_for_copies,
+    uf_arrive_after_copies;
+
+/* stealing.c and budgets.c */
+
+const uf_ticket *uf_ticket_numbered(uf_unfolder *u, size_t number);
+uf_handler uf_cancel_cluster, uf_set_registers;
+/* Once no warp can go on: gives the registers that are asked for, or returns false. */
+bool uf_grant_registers(uf_unfolder *u);
+void uf_check_budgets(uf_unfolder *u, const uf_block *block);
+
+/* tensor_memory.c and tensor_cores.c */
+
+enum { UF_TENSOR_LANES = 128, UF_TENSOR_COLUMNS = 576, UF_LANE_GROUP = 16 };
+/* Touches `columns` from `address` in `lanes` of each of the `quarters`, which are bits. */
+void uf_touch_columns(uf_unfolder *u, uf_block *block, uf_touch *touch, uf_seats seats, sym_ref address,
+                      unsigned quarters, int lanes, int columns, uf_found *found);
+void uf_check_released(uf_unfolder *u, const uf_block *block);
+uf_handler uf_allocate_columns, uf_release_columns, uf_relinquish, uf_move_registers, uf_wait_for_moves,
+    uf_tensor_fence, uf_use_cores, uf_commit_cores;
+
+#endif
