@@ -211,7 +211,7 @@ static tirx_status pv_unfold(tirx_ctx *ctx, const tirx_node *function, const tir
     pv_checker_start(&checker, &model, SYM_THOROUGH);
     uf_add_suspects(&checker, &result);
     pv_check_everything(&checker);
-    int64_t steps = STEPS_FOR_UNFOLDED;
+    int64_t steps = getenv("UF_DRY") ? 0 : STEPS_FOR_UNFOLDED;
     for (size_t i = 0; i < checker.suspects.count && !count_findings(report, TIRX_SEVERITY_ERROR); i++)
         if (!verifier_is_warning(checker.suspects.items[i].rule))
             uf_replay(&checker, &checker.suspects.items[i], &steps, report);

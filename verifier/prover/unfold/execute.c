@@ -50,7 +50,7 @@ const tirx_node *uf_attribute(const uf_unfolder *u, const char *name)
 void uf_give(uf_unfolder *u, uf_value value)
 {
     const uf_slot *slot = u->at->result;
-    if (tirx_dtype_is_float(slot->dtype))
+    if (tirx_dtype_is_float(slot->dtype) && !slot->storage)
         value.term = NULL;
     else if (!value.term && slot->need == UF_STEERS && slot->dtype.bits)
         value.term = uf_fresh(u, slot->dtype, value.is_uniform || uf_lone_seat(u) < UF_SEATS);
@@ -272,6 +272,10 @@ static bool step(uf_unfolder *u, const uf_instruction *at)
         break;
     case UF_CALL:
         return uf_operator_for(tirx_op_builtin(at->op))->run(u);
+    case UF_UNMODELLED:
+        if (!uf_is_impossible(u, uf_anywhere(u, w->guard)))
+            uf_refuse(u, tirx_unmodelled_text(at->node).text);
+        break;
     case UF_IF:
         frame = push_frame(u, false);
         w->guard = divide(u, &frame->waiting);

@@ -357,6 +357,21 @@ static uf_slot *compile_operator(uf_compiler *c, const tirx_call *call, const ti
     return instruction->result;
 }
 
+/* Kernels encode a descriptor for the null pointer, and fill in its start later. */
+static bool is_address_of_nothing(const tirx_node *expr)
+{
+    const tirx_node *pointer = tirx_is_op(expr, TIRX_OP_SHARED_ADDRESS) ? tirx_as_call(expr)->args.items[0] : NULL;
+    return tirx_is_op(pointer, TIRX_OP_REINTERPRET) && tirx_as_int_imm(tirx_as_call(pointer)->args.items[0]);
+}
+
+static uf_slot *compile_anything(uf_compiler *c, const tirx_node *expr)
+{
+    uf_instruction *mix = uf_instruction_new(c, UF_MIX, expr);
+    mix->result = uf_slot_new(c, tirx_dtype_of(expr));
+    uf_emit(c, mix);
+    return mix->result;
+}
+
 static uf_slot *compile_apart(uf_compiler *c, const tirx_node *expr)
 {
     const tirx_let *let = tirx_as_let(expr);
@@ -373,6 +388,8 @@ static uf_slot *compile_apart(uf_compiler *c, const tirx_node *expr)
     }
     if (!op)
         return refuse(c, expr, "a call of a function, or the like, is not modelled in a kernel of this kind");
+    if (is_address_of_nothing(expr))
+        return compile_anything(c, expr);
     if (op->id == TIRX_OP_IF_THEN_ELSE)
         return compile_lazy_choice(c, tirx_as_call(expr));
     return op->id == TIRX_OP_DECL_TENSOR ? compile_view(c, tirx_as_call(expr))

@@ -75,6 +75,7 @@ typedef enum {
     UF_LOAD,  /* (place) */
     UF_STORE, /* (place, value) */
     UF_CALL,
+    UF_UNMODELLED, /* A call, which matters only if some lane can come to it. */
     UF_IF,
     UF_ELSE,
     UF_END_IF,

@@ -131,7 +131,8 @@ static const char *decode(uf_unfolder *u, uf_seats seat, bool is_pair, pv_operan
 
 static void run_cores(uf_unfolder *u, uf_seats seat, bool is_pair, const pv_operands *operands)
 {
-    work w = {u, seat, u->at->op == TIRX_OP_TMEM_COPY ? UF_CORE_COPY : UF_CORE_MULTIPLY, NULL, {.undefined = u->none->at[0]}};
+    work w = {
+        u, seat, u->at->op == TIRX_OP_TMEM_COPY ? UF_CORE_COPY : UF_CORE_MULTIPLY, NULL, {.undefined = u->none->at[0]}};
     int own = u->warp->block->rank;
     for (int side = 0; side <= is_pair; side++) {
         w.block = &u->run.blocks[own ^ side];

@@ -95,73 +95,79 @@ static bool is_possible_size(const uf_unfolder *u, sym_int columns)
     return columns >= LEAST_COLUMNS && columns <= ALL_COLUMNS && !(columns & (columns - 1));
 }
 
-static void mark_columns(uf_unfolder *u, const uf_allocation *allocation, uf_stamp stamp)
+static void mark_columns(uf_unfolder *u, uf_block *block, const uf_allocation *allocation, uf_stamp stamp)
 {
     uf_touch *touch = uf_touch_new(u, UF_WRITE, UF_ALLOCATION, stamp, u->all->at[0]);
     touch->undefined = u->all->at[0];
-    touch_patch(u, u->warp->block, touch, UF_ALL_LANES, ALL_QUARTERS, 0, WARP_SIZE, allocation->first,
-                allocation->columns, NULL);
+    touch_patch(u, block, touch, UF_ALL_LANES, ALL_QUARTERS, 0, WARP_SIZE, allocation->first, allocation->columns,
+                NULL);
 }
 
-/* Both blocks of a pair get the same columns. */
-static sym_ref start_of(uf_unfolder *u, int columns)
+/* The allocations of one block follow each other, and come before it gives up its permit. */
+static bool is_next_in_line(uf_unfolder *u)
 {
     const uf_block *block = u->warp->block;
-    int position = uf_literal(u, 2) ? block->rank & ~1 : block->rank;
-    void **known = UF_REMEMBER(u, &u->run, sym_const(u->ctx, position), sym_const(u->ctx, block->allocations.count),
-                               sym_const(u->ctx, columns));
-    pv_terms keys = pv_context(u->m, 1);
-    if (!*known && columns < ALL_COLUMNS)
-        *known = (void *)pv_unknown(u->ctx, "columns", &keys, &keys, 0, (UF_TENSOR_COLUMNS - columns) / LEAST_COLUMNS);
-    return *known ? sym_scale(u->ctx, *known, LEAST_COLUMNS) : sym_const(u->ctx, 0);
+    return !block->allocated.first || uf_knows(u, UF_ALL_LANES, UF_HAPPENED, block->allocated) ||
+           misuse(u, block->allocated_by, "this follows the block's allocations so far");
 }
 
-/* Allocations of one block follow each other, and each release is known to those after it. */
-static bool find_room(uf_unfolder *u, uf_allocation *wanted)
+static bool allocate_in(uf_unfolder *u, uf_block *block, uf_allocation made, uf_stamp stamp)
 {
-    uf_block *block = u->warp->block;
-    if (block->relinquished.first ||
-        (block->allocated.first && !uf_knows(u, UF_ALL_LANES, UF_HAPPENED, block->allocated)))
-        return misuse(u, block->allocated_by,
-                      "this allocation follows the block's others, and comes before its permit "
-                      "is given up");
+    if (block->has_relinquished)
+        return misuse(u, NULL, "the block still has its permit to allocate");
     TIRX_EACH (i, block->allocations) {
         const uf_allocation *each = &block->allocations.items[i];
-        if (each->columns < wanted->columns)
+        if (each->columns < made.columns)
             return misuse(u, block->allocated_by, "no allocation is larger than one before it");
-        if (each->is_live && each->first + each->columns > wanted->first)
-            wanted->first = each->first + each->columns;
+        if (each->is_live && each->first + each->columns > made.first)
+            made.first = each->first + each->columns;
     }
-    return !wanted->first || wanted->first + wanted->columns <= ALL_COLUMNS ||
-           uf_fail(u, TIRX_RULE_DEADLOCK, block->allocated_by,
-                   "the block's earlier allocations leave room for this one");
+    if (made.first && made.first + made.columns > ALL_COLUMNS)
+        return uf_fail(u, TIRX_RULE_DEADLOCK, block->allocated_by, "the earlier allocations leave room for this one");
+    TIRX_ARENA_PUSH(&u->run.arena, block->allocations, made);
+    block->allocated = stamp;
+    block->allocated_by = u->at;
+    mark_columns(u, block, &made, stamp);
+    return true;
+}
+
+/* The first warp of a pair to go on makes the allocation of both blocks, so whoever knows of either warp knows of it.
+ */
+static bool allocate(uf_unfolder *u, int columns)
+{
+    uf_block *block = u->warp->block, *peer = uf_literal(u, 2) ? &u->run.blocks[block->rank ^ 1] : NULL;
+    if (block->allocations.count > block->allocations_seen++)
+        return block->allocations.items[block->allocations.count - 1].columns == columns ||
+               misuse(u, NULL, "the other block of the pair allocates as many columns");
+    uf_allocation made = {.columns = columns, .is_live = true};
+    int places = (is_possible_size(u, UF_TENSOR_COLUMNS) ? UF_TENSOR_COLUMNS : ALL_COLUMNS) - columns;
+    sym_ref place = uf_unknown(u, TIRX_DTYPE(UINT, 8), ++u->run.touches, 0);
+    made.start = sym_scale(u->ctx, sym_mod_by(u->ctx, place, places / LEAST_COLUMNS + 1), LEAST_COLUMNS);
+    uf_stamp stamp = {uf_agents_new(u, 1), 1, 1};
+    return allocate_in(u, block, made, stamp) && (!peer || allocate_in(u, peer, made, stamp));
 }
 
 bool uf_allocate_columns(uf_unfolder *u)
 {
     if (!uf_actors(u))
         return true;
-    if (!meet_in_pair(u, 2))
+    if ((!u->warp->stage && !is_next_in_line(u)) || !meet_in_pair(u, 2))
         return false;
     sym_int columns = uf_constant(u, warp_term(u, 1));
     if (!is_possible_size(u, columns))
         return misuse(u, NULL, "the size of this allocation is a power of two from 32 to 512");
-    uf_allocation made = {.start = start_of(u, (int)columns), .columns = (int)columns, .is_live = true};
     uf_block *block = NULL;
     uf_touch *result = uf_touch_new(u, UF_WRITE, UF_PLAIN, uf_warp_now(u, UF_AT_ONCE), u->all->at[0]);
     warp_term(u, 0);
     uf_memory *memory = uf_shared_at(u, 0, 0, ADDRESS_BYTES, &block, &result->offset);
-    if (!memory || block != u->warp->block || !find_room(u, &made))
+    if (!memory || block != u->warp->block || !allocate(u, (int)columns))
         return uf_refuse(u, "an allocation of tensor memory for another block is not modelled");
-    TIRX_ARENA_PUSH(&u->run.arena, block->allocations, made);
-    block->allocated = result->stamp;
-    block->allocated_by = u->at;
-    mark_columns(u, &made, result->stamp);
-    result->term = made.start;
+    result->term = block->allocations.items[block->allocations.count - 1].start;
     result->dtype = TIRX_DTYPE(UINT, 32);
     result->needs_no_release = true;
     uf_touch_range(u, memory, result, UF_ALL_LANES, result->offset, ADDRESS_BYTES, NULL);
     uf_learn(u, result->stamp);
+    uf_learn(u, block->allocated);
     return true;
 }
 
@@ -176,7 +182,7 @@ bool uf_release_columns(uf_unfolder *u)
     if (!allocation || within || uf_constant(u, warp_term(u, 1)) != allocation->columns)
         return misuse(u, NULL, "this releases exactly one allocation");
     uf_stamp stamp = uf_warp_now(u, UF_AT_ONCE);
-    mark_columns(u, allocation, stamp);
+    mark_columns(u, u->warp->block, allocation, stamp);
     allocation->is_live = false;
     uf_learn(u, stamp);
     return true;
@@ -184,12 +190,8 @@ bool uf_release_columns(uf_unfolder *u)
 
 bool uf_relinquish(uf_unfolder *u)
 {
-    uf_block *block = u->warp->block;
-    if (!uf_actors(u))
-        return true;
-    if (block->allocated.first && !uf_knows(u, UF_ALL_LANES, UF_HAPPENED, block->allocated))
-        return misuse(u, block->allocated_by, "the permit is given up after the block's last allocation");
-    block->relinquished = uf_warp_now(u, UF_AT_ONCE);
+    if (uf_actors(u) && is_next_in_line(u))
+        u->warp->block->has_relinquished = true;
     return true;
 }
 

@@ -177,7 +177,9 @@ typedef struct uf_block {
     uf_memory tensor_memory;
     TIRX_VEC(uf_allocation) allocations;
     const uf_instruction *allocated_by;
-    uf_stamp allocated, relinquished;
+    uf_stamp allocated;
+    size_t allocations_seen; /* By its own warps. */
+    bool has_relinquished;
     TIRX_VEC(tirx_op_id) pair_steps; /* The allocations and releases so far that take both blocks of a pair. */
     uf_stamp stepped;
 

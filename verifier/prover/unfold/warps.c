@@ -6,8 +6,8 @@
 static bool are_together(const uf_lanes *guard, uf_seats members)
 {
     bool agree = !uf_is_split(guard);
-    UF_EACH_SEAT (seat, members)
-        agree &= guard->at[seat] == guard->at[__builtin_ctzll(members)];
+    UF_EACH_SEAT(seat, members)
+    agree &= guard->at[seat] == guard->at[__builtin_ctzll(members)];
     return agree;
 }
 
