@@ -134,6 +134,12 @@ static void sort_operands(ptx_step *s, const tirx_ptx *instruction, operand_list
     }
 }
 
+/* The registers of A, which `wgmma` reads after it has been issued. */
+static bool is_read_later(const ptx_step *s, const tirx_ptx_operand *operand)
+{
+    return s->match.form->meaning == ptx_multiply_in_warpgroup && operand->group == 1 && operand->type->bits == 32;
+}
+
 static void read_sources(ptx_step *s, const operand_list *list)
 {
     for (size_t i = 0, count = tirx_ptx_positions(&s->match); i < count; i++) {
@@ -141,7 +147,7 @@ static void read_sources(ptx_step *s, const operand_list *list)
         tirx_ptx_use use = operand->use;
         if (use == TIRX_PTX_ADDRESS && (s->match.bytes || operand->target != TIRX_PTX_AS_NAMED))
             s->in[s->inputs++] = ptx_resolve_operand(s, list->sources[i], i);
-        else if (use == TIRX_PTX_POINTER || operand->is_read)
+        else if (use == TIRX_PTX_POINTER || operand->is_read || is_read_later(s, operand))
             s->in[s->inputs++] = list->sources[i];
         else if (use != TIRX_PTX_DESTINATION && use != TIRX_PTX_ADDRESS)
             s->in[s->inputs++] = repeatable(s, list->sources[i]);

@@ -48,6 +48,7 @@ typedef struct {
     bool has_cluster; /* A launch may have several blocks in a cluster. */
     bool reads_active_lanes;
     bool maps_addresses;       /* It has a `mapa`. */
+    bool overlaps_launches;    /* A launch may start early, after another of the function. */
     bool has_remote_atomics;   /* An atomic may reach the shared memory of another block. */
     const tirx_region *launch; /* In which the rewrite stands, or NULL. */
     bool is_callee;            /* Its parameters may lead into any state space, whatever their types say. */
@@ -209,8 +210,8 @@ ptx_value ptx_apply_to_fields(ptx_step *s, ptx_function function, const tirx_ptx
 ptx_value ptx_float_field(ptx_step *s, ptx_value word, const tirx_ptx_type *type, int index);
 
 /* memory.c */
-ptx_meaning ptx_load, ptx_store, ptx_atomic, ptx_fence, ptx_proxy_fence, ptx_init_fence, ptx_nothing, ptx_zero,
-    ptx_scramble, ptx_anything;
+ptx_meaning ptx_load, ptx_store, ptx_atomic, ptx_fence, ptx_proxy_fence, ptx_init_fence, ptx_await_launches,
+    ptx_nothing, ptx_zero, ptx_scramble, ptx_anything;
 tirx_dtype ptx_atomic_dtype(const ptx_step *s);
 /* `pointer`, evaluated once and checked to be a multiple of `bytes`. */
 ptx_value ptx_aligned(ptx_step *s, ptx_value pointer, int bytes);
@@ -244,6 +245,9 @@ ptx_meaning ptx_allocate_columns, ptx_release_columns, ptx_relinquish, ptx_load_
 /* active_lanes.c */
 const tirx_node *ptx_resolve_active_lanes(tirx_builder *builder, const tirx_node *function);
 ptx_meaning ptx_active_lanes; /* For one that that rewrite has left. */
+
+/* warpgroups.c */
+ptx_meaning ptx_multiply_in_warpgroup, ptx_order_products;
 
 /* first_uses.c: `block` with the attribute "is_used" on each `tcgen05.ld` that the first use of a register completes.
  */

@@ -152,10 +152,17 @@ void ptx_atomic(ptx_step *s)
 void ptx_fence(ptx_step *s)
 {
     bool acquires = ptx_has(s, "acquire"), releases = ptx_has(s, "release");
+    /* Only a fence of the whole device orders other blocks, and only `.sc` has a place in the total order. */
+    const char *limit = PTX_CHOICE(s, "cta", "cluster") >= 0       ? "within_cluster"
+                        : ptx_has(s, "sc") || acquires || releases ? NULL
+                                                                   : "acq_rel";
+    const tirx_node *flag = limit ? ptx_flag(s, limit) : NULL;
+    tirx_nodes attrs = {&flag, limit != NULL};
     if (acquires || releases)
-        ptx_run(s, TIRX_OP_ORDER_FENCE, TIRX_LIST(ptx_const(s, PTX_BOOL, acquires), ptx_const(s, PTX_BOOL, releases)));
+        ptx_run_with(s, TIRX_OP_ORDER_FENCE,
+                     TIRX_LIST(ptx_const(s, PTX_BOOL, acquires), ptx_const(s, PTX_BOOL, releases)), attrs);
     else
-        ptx_run(s, TIRX_OP_THREAD_FENCE, (tirx_nodes){0});
+        ptx_run_with(s, TIRX_OP_THREAD_FENCE, (tirx_nodes){0}, attrs);
 }
 
 void ptx_proxy_fence(ptx_step *s)
@@ -206,6 +213,12 @@ void ptx_scramble(ptx_step *s)
         }
         ptx_write(s, view, ptx_vector(s, words, dtype.lanes));
     }
+}
+
+void ptx_await_launches(ptx_step *s)
+{
+    if (s->survey->overlaps_launches || s->survey->is_callee)
+        ptx_run(s, TIRX_OP_AWAIT_LAUNCHES, (tirx_nodes){0});
 }
 
 void ptx_nothing(ptx_step *s)

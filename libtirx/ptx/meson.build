@@ -33,4 +33,5 @@ libtirx_sources += files(
   'tile/patterns.c',
   'types.c',
   'warp.c',
+  'warpgroups.c',
 )

@@ -22,7 +22,8 @@ typedef struct {
     bool is_counted[PTX_BARRIERS];
     bool may_exit;  /* A thread can leave while others go on. */
     bool sees_part; /* Of a launch, whose other barriers and exits may be in a caller or a callee. */
-    int while_depth, region_depth;
+    int loop_depth, while_depth, region_depth;
+    bool may_follow; /* A launch, or a call that may hold one, has been met. */
     bool in_tile_operation, has_launch, has_generic_atomics;
 } walk;
 
@@ -104,6 +105,7 @@ static tirx_step visit_call(tirx_site *site, const tirx_node *node)
         note_instruction(w, &instruction);
     w->survey->reads_active_lanes |= tirx_ptx_reads_active_lanes(node);
     w->sees_part |= !op && w->region_depth;
+    w->may_follow |= !op;
     w->has_generic_atomics |= op && op->role == TIRX_ROLE_ATOMIC;
     if (tirx_is_op(node, TIRX_OP_THREAD_RETURN))
         visit_jump(site, node);
@@ -166,7 +168,9 @@ static tirx_step visit_loop(tirx_site *site, const tirx_node *node)
         !tirx_as_int_imm(counted->step))
         w->here = new_arm(w, outer);
     w->while_depth += !counted;
+    w->loop_depth++;
     tirx_visit_children(site, node);
+    w->loop_depth--;
     w->while_depth -= !counted;
     w->here = w->jumps != jumps ? new_arm(w, outer) : outer;
     return TIRX_ADVANCE;
@@ -211,6 +215,11 @@ static tirx_step visit_region(tirx_site *site, const tirx_node *node)
         w->block_size = ptx_block_size(tirx_as_region(node));
         w->has_launch = true;
         w->survey->has_cluster |= has_cluster(tirx_as_region(node));
+    }
+    if (!w->region_depth) {
+        w->survey->overlaps_launches |= (w->may_follow || w->loop_depth) &&
+                                        tirx_launch_field(tirx_as_region(node), "programmatic_stream_serialization");
+        w->may_follow = true;
     }
     w->region_depth++;
     tirx_visit_children(site, node);

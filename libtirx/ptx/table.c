@@ -52,10 +52,21 @@
     "mma " GROUP " kind::mxf8f6f4|kind::mxf4|kind::mxf4nvf4 block_scale " \
     "[scale_vec::1X|scale_vec::2X|scale_vec::4X|block16|block32]" COLLECTORS
 #define COMMIT "commit " GROUP " mbarrier::arrive::one [shared::cluster] "
+#define EIGHTS(k) \
+    "m64n40k" k "|m64n56k" k "|m64n72k" k "|m64n88k" k "|m64n104k" k "|m64n120k" k "|m64n136k" k "|m64n152k" k \
+    "|m64n168k" k "|m64n184k" k "|m64n200k" k "|m64n216k" k "|m64n232k" k "|m64n248k" k
+#define SIXTEENS(k) \
+    "m64n8k" k "|m64n16k" k "|m64n24k" k "|m64n32k" k "|m64n48k" k "|m64n64k" k "|m64n80k" k "|m64n96k" k \
+    "|m64n112k" k "|m64n128k" k "|m64n144k" k "|m64n160k" k "|m64n176k" k "|m64n192k" k "|m64n208k" k "|m64n224k" k
+#define WIDEST(k) "|m64n240k" k "|m64n256k" k
+#define SHAPES(k) SIXTEENS(k) WIDEST(k) "|" EIGHTS(k)
 #define REDUCTION "add|min|max|inc|dec|and|or|xor"
 
 // clang-format off
 #define ROW(mnemonic, modifiers, operands, ...) {mnemonic, modifiers, operands, .meaning = __VA_ARGS__}
+#define WGMMA(modifiers, accumulator, with_descriptor, with_registers) \
+    ROW("wgmma", "mma_async sync aligned " modifiers, "@" accumulator "*n b64 b64 pred" with_descriptor, ptx_multiply_in_warpgroup, "Starts D = A * B, plus D if the predicate holds.", TIRX_PTX_COPY), \
+    ROW("wgmma", "mma_async sync aligned " modifiers, "@" accumulator "*n b32*4 b64 pred" with_registers, ptx_multiply_in_warpgroup, "The same, with A in registers.", TIRX_PTX_COPY)
 #define SETP(comparisons, types, summary) \
     ROW("setp", comparisons " " types, "=pred T T", ptx_compare, summary), \
     ROW("setp", comparisons " " types, "=pred =pred T T", ptx_compare, "The same, and its opposite."), \
@@ -231,7 +242,8 @@ const tirx_ptx_form ptx_forms[] = {
     ROW("prefetchu", "L1", "[]", ptx_nothing, "A hint."),
     ROW("createpolicy", POLICY, "=T", ptx_anything, "Some number."),
     ROW("createpolicy", POLICY, "=T f32", ptx_anything, "Some number."),
-    ROW("griddepcontrol", "launch_dependents|wait", "", ptx_nothing, "Nothing, since earlier launches have finished."),
+    ROW("griddepcontrol", "launch_dependents", "", ptx_nothing, "Nothing, since a proof lets the next launch start at any time."),
+    ROW("griddepcontrol", "wait", "", ptx_await_launches, "Stays until the earlier launches have ended."),
 
     ROW("shfl.sync", "up|down|bfly|idx b32", "=T T u32 u32 u32", ptx_shuffle, "Reads another lane.", TIRX_PTX_LANES),
     ROW("shfl.sync", "up|down|bfly|idx b32", "=T =pred T u32 u32 u32", ptx_shuffle, "The same, and whether that lane was in range.", TIRX_PTX_LANES),
@@ -330,6 +342,17 @@ const tirx_ptx_form ptx_forms[] = {
     MMA("m16n8k16", "f16 f16 f16 f16", "=b32*2 b32*4 b32*2 b32*2"),
     MMA("m16n8k16", "s32 u8|s8 u8|s8 s32", "=b32*4 b32*2 b32 b32*4"),
     MMA("m16n8k32", "s32 u8|s8 u8|s8 s32", "=b32*4 b32*4 b32*2 b32*4"),
+
+    WGMMA(SHAPES("16") " f32 f16 f16", "f32", " # # # #", " # # #"),
+    WGMMA(SHAPES("16") " f16 f16 f16", "b32", " # # # #", " # # #"),
+    WGMMA(SHAPES("16") " f32 bf16 bf16", "f32", " # # # #", " # # #"),
+    WGMMA(SHAPES("8") " f32 tf32 tf32", "f32", " # #", " # #"),
+    WGMMA(SHAPES("32") " f32 " FP8 " " FP8, "f32", " # #", " # #"),
+    WGMMA(SHAPES("32") " f16 " FP8 " " FP8, "b32", " # #", " # #"),
+    WGMMA(SIXTEENS("32") " [satfinite] s32 u8|s8 u8|s8", "b32", "", ""),
+    WGMMA(SIXTEENS("256") WIDEST("256") " s32 b1 b1 and popc", "b32", "", ""),
+    ROW("wgmma", "fence|commit_group sync aligned", "", ptx_order_products, "Orders earlier accesses to registers, or ends a group.", TIRX_PTX_COPY),
+    ROW("wgmma", "wait_group sync aligned", "#", ptx_order_products, "Stays until at most so many groups are pending.", TIRX_PTX_COPY),
     {0},
 };
 // clang-format on

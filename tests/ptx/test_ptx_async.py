@@ -72,7 +72,8 @@ MEANINGS = {
     "fence.proxy.async.global()": ["proxy_fence(2)"],
     "fence.proxy.async.shared::cta()": ["proxy_fence(1)"],
     "fence.mbarrier_init.release.cluster()": ["init_fence()"],
-    "fence.acquire.cta()": ["order_fence(True, False)"],
+    "fence.acquire.cta()": ['Call("tirx.order_fence", [True, False], attrs={"within_cluster": True}, ty=void)'],
+    "fence.acquire.gpu()": ["order_fence(True, False)"],
     "fence.release.gpu()": ["order_fence(False, True)"],
     "fence.sc.gpu()": ["thread_fence()"],
 }

@@ -119,6 +119,7 @@ const uf_operator *uf_operator_for(const tirx_op_info *op)
         [TIRX_OP_MAP_SHARED] = {.run = map_shared},
         [TIRX_OP_TRAP_UNLESS] = {.run = check},
         [TIRX_OP_THREAD_FENCE] = {.run = do_nothing},
+        [TIRX_OP_AWAIT_LAUNCHES] = {.run = do_nothing},
         [TIRX_OP_NANO_SLEEP] = {.run = do_nothing, .data = ~0U},
         [TIRX_OP_PRINTF] = {.run = do_nothing, .data = ~0U},
         [TIRX_OP_ATOMIC_ADD] = {.run = uf_atomic, .data = ~1U, .written = 1},
