@@ -39,10 +39,12 @@ static bool give_tagged_extent(const tirx_node *node, void *data)
 
 static launch *compile_launch_values(compiler *c, const tirx_region *region)
 {
-    static const char *const fields[LAUNCH_VALUES] = {
-        "grid.x",     "grid.y",    "grid.z",    "block.x",   "block.y",
-        "block.z",    "cluster.x", "cluster.y", "cluster.z", "dynamic_smem_bytes",
-        "cooperative"};
+    static const char *const fields[LAUNCH_VALUES] = {"grid.x",      "grid.y",
+                                                      "grid.z",      "block.x",
+                                                      "block.y",     "block.z",
+                                                      "cluster.x",   "cluster.y",
+                                                      "cluster.z",   "dynamic_smem_bytes",
+                                                      "cooperative", "programmatic_stream_serialization"};
     launch_search search = {c, TIRX_ARENA_NEW(&c->program->arena, launch, 1)};
     for (int which = 0; which < LAUNCH_VALUES; which++)
         search.launch->values[which] = interp_constant(c, INDEX_DTYPE, which < LAUNCH_DYNAMIC_BYTES).reg;

@@ -275,7 +275,9 @@ static bool compile_primitive(compiler *c, const tirx_call *call, tirx_op_id id,
     case TIRX_OP_NAMED_BARRIER:
         interp_compile_thread_op(c, call, out);
         return true;
-    case TIRX_OP_AWAIT_LAUNCHES: /* Each launch runs to its end before the next starts. */
+    case TIRX_OP_AWAIT_LAUNCHES:
+        if (c->launch)
+            interp_emit(c, &call->base, (instruction){.opcode = DO_FENCE, .variant = (uint16_t)id});
         return true;
     case TIRX_OP_MAP_SHARED:
     case TIRX_OP_CLUSTER_ARRIVE:

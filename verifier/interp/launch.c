@@ -295,10 +295,15 @@ static void end_residency(machine *m)
 
 void interp_launch(machine *m, const instruction *at)
 {
+    uint64_t previous_start = m->kernel.start, previous_end = m->kernel.end;
     m->kernel = (kernel_run){.at = at, .start = m->time + 1, .keeps_clocks = interp_needs_clocks(at->launch)};
     m->deliveries.count = 0;
     if (!check_launch(m))
         return;
+    if (m->kernel.values[LAUNCH_STARTS_EARLY]) {
+        m->kernel.beside_from = previous_start;
+        m->kernel.beside_until = previous_end;
+    }
     m->kernel.checks_scopes = m->input->strict_ptx && at->launch->reaches_blocks && m->kernel.cluster_blocks > 1;
     interp_choose_clusters(m);
     const cluster_queue *queue = &m->kernel.queue;
@@ -311,6 +316,7 @@ void interp_launch(machine *m, const instruction *at)
         run_residents(m);
         end_residency(m);
     }
+    m->kernel.end = m->time + 1;
     if (leaves_some_out(queue))
         interp_forget_writes(m, &m->host, &at->launch->writes, interp_taint_of_shortcut(at->launch->shortcut));
     if (m->kernel.is_incomplete)

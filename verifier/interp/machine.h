@@ -96,6 +96,7 @@ typedef struct block {
     uint32_t *roots;           /* By storage, once allocated. The owner keeps them when the slot is used again. */
     struct block_order *order; /* It is kept too. */
     uint64_t start;
+    bool has_awaited;                  /* One of its threads has waited for the launch before. */
     int barrier_users[NAMED_BARRIERS]; /* One more than the warpgroup that used each since the last block barrier. */
 } block;
 
@@ -156,7 +157,8 @@ typedef struct {
     int64_t values[LAUNCH_VALUES];
     uint32_t block_threads, cluster_blocks;
     uint32_t resident; /* Threads. */
-    uint64_t start, residency_start;
+    uint64_t start, residency_start, end;
+    uint64_t beside_from, beside_until; /* The times of the launch before, if this one may start while that runs. */
     cluster_queue queue;
     uint32_t first_actor; /* That of slot 0. */
     uint32_t stalled;     /* Warps that wait for registers, for tensor memory or for their peer. */

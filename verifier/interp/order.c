@@ -214,7 +214,9 @@ static void fence_order(machine *m, const thread *t, uint32_t flags)
 
 void interp_fence(machine *m, thread *t, const instruction *at)
 {
-    if (!t->order)
+    if (at->variant == TIRX_OP_AWAIT_LAUNCHES)
+        t->block->has_awaited = true;
+    if (!t->order || at->variant == TIRX_OP_AWAIT_LAUNCHES)
         return;
     if (at->variant == TIRX_OP_TMEM_FENCE) {
         fence_cores(m, t, at->flags & SYNC_ACQUIRES);

@@ -109,6 +109,8 @@ static const char *thread_help(machine *m, const thread *t, const record *now, c
 
 static const char *help_for(machine *m, const thread *t, const record *now, const record *earlier)
 {
+    if (t->block && earlier->time >= m->kernel.beside_from && earlier->time < m->kernel.beside_until)
+        return "a `griddepcontrol.wait` is missing: this launch may start while the one before it still runs";
     if (!t->block || earlier->time < m->kernel.start)
         return NULL;
     if (t->order && interp_includes(m, &t->order->seen, earlier))
@@ -156,6 +158,9 @@ void interp_report_race(machine *m, const thread *t, place where, const record *
         found->help = help_for(m, t, now, earlier);
     if (is_of_mbarrier)
         found->message = "the bytes of an mbarrier can be accessed while it is live";
+    else if (t->block && earlier->time < m->kernel.beside_until && earlier->time >= m->kernel.beside_from)
+        found->message = tirx_arena_printf(&m->arena, "`%s` is used while the launch before may still be writing it",
+                                           where.root->storage->view->name);
     else
         found->subject = where.root->storage->view->name;
 }

@@ -74,7 +74,7 @@ static bool happens_before(const machine *m, const thread *t, const root *owner,
 static uint64_t horizon_of(const machine *m, const thread *t, const root *owner)
 {
     bool is_shared = t->block && owner->storage->kind != STORAGE_PRIVATE;
-    uint64_t horizon = is_shared ? m->kernel.start : m->time;
+    uint64_t horizon = !is_shared ? m->time : m->kernel.beside_until ? m->kernel.beside_from : m->kernel.start;
     for (const loop *active = innermost_unordered(interp_code(m, t->position)->loop); active;
          active = innermost_unordered(active->parent))
         if (loop_time(t, active, LOOP_START_TIME) < horizon)
@@ -264,16 +264,38 @@ static void check_scope(machine *m, const thread *t, const root *owner, const re
         interp_report_scope(m, owner, now, past);
 }
 
-static void check_list(machine *m, const thread *t, place where, const record *now, uint32_t list, bool both_store)
+/* What an earlier launch only read is left alone, since that launch may hold this one back until it has. */
+static bool may_be_unfinished(const machine *m, const thread *t, const root *owner, const record *write)
+{
+    return t->block && !t->block->has_awaited && write->time >= m->kernel.beside_from &&
+           write->time < m->kernel.beside_until && write->time >= owner->birth;
+}
+
+/* An update precedes whatever follows a later one that gave its result, with no fence. `list` has those of the word. */
+static bool has_seen(const machine *m, const thread *t, const root *owner, uint32_t list, const record *update)
+{
+    for (; owner->storage->is_observed && update->by == BY_THREAD && list; list = m->records.items[list].next) {
+        const record *later = &m->records.items[list];
+        if (later->by == BY_THREAD && later->time > update->time && happens_before(m, t, owner, later))
+            return true;
+    }
+    return false;
+}
+
+static void check_list(machine *m, const thread *t, place where, const record *now, uint32_t list, bool both_store,
+                       access_kind kind)
 {
     const record *reported = NULL;
-    for (; list; list = m->records.items[list].next) {
+    for (uint32_t all = list; list; list = m->records.items[list].next) {
         const record *past = &m->records.items[list];
         bool repeats = reported && reported->position == past->position && reported->bits == past->bits &&
                        reported->taint == past->taint;
         if (repeats)
             continue;
-        if (!happens_before(m, t, where.root, past)) {
+        bool is_ordered =
+            happens_before(m, t, where.root, past) || (kind == ACCESS_ATOMIC && has_seen(m, t, where.root, all, past));
+        if (!is_ordered ||
+            ((kind == ACCESS_WRITE || kind == ACCESS_ATOMIC) && may_be_unfinished(m, t, where.root, past))) {
             interp_report_race(m, t, where, now, past, both_store);
             reported = past;
         } else if (t->order && m->kernel.checks_scopes) {
@@ -320,7 +342,7 @@ static void check_history(machine *m, const thread *t, place where, const record
     for (access_kind other = 0; other < ACCESS_KINDS; other++) {
         if (!past->lists[other] || !(conflict(kind, other) || conflict(other, kind)))
             continue;
-        check_list(m, t, where, now, past->lists[other], kind == ACCESS_WRITE && other == ACCESS_WRITE);
+        check_list(m, t, where, now, past->lists[other], kind == ACCESS_WRITE && other == ACCESS_WRITE, other);
         if (now->by > BY_ASYNC_COPY && now->by != BY_WARP && !is_async_store(m, now))
             check_proxy(m, t, owner, now, past->lists[other], other == ACCESS_READ || other == ACCESS_ATOMIC_READ);
     }
