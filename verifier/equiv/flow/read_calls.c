@@ -294,6 +294,8 @@ fl_value fl_call(fl_reader *r, const tirx_call *call)
     case TIRX_OP_REQUIRE_ALIGNED:
     case TIRX_OP_COMMIT_COPIES:
     case TIRX_OP_WAIT_COPIES:
+    case TIRX_OP_SET_REGISTERS:
+    case TIRX_OP_AWAIT_LAUNCHES:
         return call_for_nothing(r, call);
     default:
         return call_by_role(r, call, op);

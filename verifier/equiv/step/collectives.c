@@ -234,6 +234,10 @@ st_value st_call_event(st_machine *m, const tirx_call *call, const tirx_op_info 
     st_operand *operands = TIRX_ARENA_NEW(m->arena, st_operand, count);
     for (size_t i = 0; i < count; i++)
         operands[i] = evaluate_operand(m, call, id, i, &details);
+    for (size_t i = 0; id == TIRX_OP_WARPGROUP_MULTIPLY && i < count; i++)
+        for (const st_pointer *place = operands[i].value.pointer; place; place = place->otherwise)
+            if (!place->root->contenders)
+                return st_fail(m, node, NULL, "could not tell where this multiplication's operands are allocated");
     tirx_dtype result = tirx_dtype_of(node);
     const char *signature = signature_of(m, id, result, tirx_text_finish(&details, m->arena));
     if (id == TIRX_OP_SHFL && is_idle_broadcast(m, operands))

@@ -117,6 +117,11 @@ st_value st_allocate(st_machine *m, const tirx_bind *bind)
         root = st_root_new(m, tirx_as_var(bind->var)->name, bind->var, bytes, type->alignment);
     if (!root->is_shared)
         TIRX_ARENA_PUSH(m->arena, m->allocated, root);
+    /* A multiplication works on its registers until some later event, as another thread would. */
+    if (!root->is_shared && m->launch && tirx_map_get(&m->surveys[m->side].multiplied, bind->var)) {
+        root->contenders++;
+        TIRX_ARENA_PUSH(m->arena, m->contended, root);
+    }
     root->is_there = st_has_storage(m, tensor.view);
     if (is_tenant)
         st_move_in(m, node, root, place);

@@ -86,11 +86,12 @@ static void jump(st_machine *m, const tirx_node *stmt)
 
 static void execute_block(st_machine *m, tirx_nodes stmts)
 {
-    size_t outside = m->allocated.count;
+    size_t outside = m->allocated.count, contended = m->contended.count;
     TIRX_EACH (i, stmts)
         st_execute(m, stmts.items[i]);
     while (m->allocated.count > outside)
         m->allocated.items[--m->allocated.count]->has_ended = true;
+    m->contended.count = contended;
 }
 
 typedef struct {

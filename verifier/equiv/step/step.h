@@ -191,6 +191,7 @@ typedef struct {
     tirx_map allocations; /* By variable, and by st_key of the name. */
     tirx_map views;       /* What each other tensor or pointer is bound to. */
     tirx_map loops;       /* By st_loop_key. */
+    tirx_map multiplied;  /* The tensors that a `wgmma` is given pointers into. This one is no hint. */
     bool has_long_shift;  /* An unsigned one that may be by too much. */
 } st_survey;
 

@@ -185,6 +185,7 @@ bool eq_prove_in_step(eq_stepper *stepper, eq_problem *problem, eq_gap *gap)
         tirx_map_free(&surveys[side].allocations);
         tirx_map_free(&surveys[side].views);
         tirx_map_free(&surveys[side].loops);
+        tirx_map_free(&surveys[side].multiplied);
     }
     *gap = latest.reason ? *gap : latest;
     return !latest.reason;

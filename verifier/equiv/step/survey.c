@@ -1,5 +1,6 @@
 /* What can be read from the text: names that the sides have in common, and what a statement may change. */
 #include "step.h"
+#include "tirx/private/operands.h"
 #include "tirx/private/query.h"
 
 #include <string.h>
@@ -29,6 +30,14 @@ static bool may_shift_too_far(const tirx_node *node)
     return !tirx_int_value(tirx_as_binary(node)->b, &amount) || amount < 0 || amount >= tirx_dtype_of(node).bits;
 }
 
+static void note_multiplied(st_survey *survey, const tirx_node *pointer)
+{
+    while (pointer) {
+        tirx_map_put(&survey->multiplied, pointer, pointer);
+        pointer = tirx_as_var(pointer) ? tirx_map_get(&survey->views, pointer) : tirx_pointer_source(pointer);
+    }
+}
+
 static bool survey_node(const tirx_node *node, void *data)
 {
     st_survey *survey = data;
@@ -40,6 +49,8 @@ static bool survey_node(const tirx_node *node, void *data)
     } else if (bind && !tirx_as_prim_type(bind->var->type)) {
         tirx_map_put(&survey->views, bind->var, bind->value);
     }
+    for (size_t i = 0; tirx_is_op(node, TIRX_OP_WARPGROUP_MULTIPLY) && i < tirx_as_call(node)->args.count; i++)
+        note_multiplied(survey, tirx_as_call(node)->args.items[i]);
     if (node->kind == TIRX_FOR)
         tirx_map_put(&survey->loops, st_loop_key(node), node);
     return true;
@@ -84,7 +95,8 @@ bool st_is_event(const tirx_op_info *op)
 bool st_orders_memory(const tirx_op_info *op)
 {
     return op->role == TIRX_ROLE_BARRIER || op->role == TIRX_ROLE_ATOMIC || op->id == TIRX_OP_THREAD_FENCE ||
-           (op->id >= TIRX_OP_LANES_SYNC && op->id <= TIRX_OP_ATOMIC_LOAD) || pv_is_asynchronous(op->id);
+           (op->id >= TIRX_OP_LANES_SYNC && op->id <= TIRX_OP_ATOMIC_LOAD) || pv_is_asynchronous(op->id) ||
+           op->id == TIRX_OP_SET_REGISTERS || op->id == TIRX_OP_AWAIT_LAUNCHES;
 }
 
 bool st_writes_argument(const tirx_call *call, size_t index)

@@ -174,7 +174,7 @@ static void check_named_barrier(pv_checker *checker, const pv_barrier *barrier)
     const pv_barrier *previous = NULL;
     for (size_t i = launch->first_barrier; barrier->threads && i < launch->barrier_end; i++) {
         const pv_barrier *rival = &checker->model->barriers.items[i];
-        if (rival->group == PV_WARP || rival->group == PV_CLUSTER ||
+        if (rival->group == PV_WARP || rival->group == PV_CLUSTER || !rival->orders_memory ||
             (previous && previous->operand == rival->operand && previous->threads == rival->threads &&
              previous->place.guard == rival->place.guard))
             continue;

@@ -27,6 +27,8 @@ typedef struct {
     tirx_arena *arena;
     TIRX_VEC(pv_suspect) suspects;
     TIRX_VEC(struct pv_protocol *) protocols;
+    TIRX_VEC(struct pv_counter *) counters;
+    TIRX_VEC(struct pv_leader *) leaders;
     bool has_new_hints; /* The model should be built again. */
     bool has_confined;  /* Some marker has an `only_if`. */
     tirx_map refuted;
@@ -130,6 +132,18 @@ bool pv_describe_contents(pv_checker *checker);
  * the same iteration of the read's innermost loop certainly does, or false. */
 sym_ref pv_describe_read(pv_checker *checker, const pv_access *read, const pv_terms *context);
 
+/* counters.c, handoffs.c, progress.c and early_starts.c */
+
+void pv_find_counters(pv_checker *checker);
+/* Whether the root may hold a counter through which blocks hand data on. */
+bool pv_may_hand_on(const pv_root *root);
+bool pv_has_counters(const pv_checker *checker, const pv_launch *launch);
+/* That a counter orders the one access before the other, which is in another block. */
+sym_ref pv_is_handed_on(pv_checker *checker, const pv_access *first, const pv_instance *at_first,
+                        const pv_access *second, const pv_instance *at_second);
+void pv_check_spins(pv_checker *checker);
+void pv_check_early_starts(pv_checker *checker);
+
 /* One file each. */
 
 void pv_find_invariants(pv_checker *checker, bool with_memory);
@@ -147,6 +161,7 @@ void pv_infer_extents(pv_checker *checker);
 /* Sets `is_uniform` where it can, and suspects nothing. */
 void pv_find_uniform_barriers(pv_checker *checker);
 void pv_check_barriers(pv_checker *checker);
+void pv_check_budgets(pv_checker *checker);
 bool pv_has_gates(const pv_launch *launch);
 void pv_find_protocols(pv_checker *checker);
 void pv_check_protocols(pv_checker *checker);

@@ -25,6 +25,7 @@ void pv_checker_start(pv_checker *checker, pv_model *model, sym_effort effort)
     if (pv_describe_contents(checker))
         pv_find_invariants(checker, true);
     pv_describe_tickets(checker);
+    pv_find_counters(checker);
     pv_infer_extents(checker);
     checker->last_question = NULL;
 }
@@ -130,7 +131,9 @@ void pv_check_everything(pv_checker *checker)
 {
     check_obligations(checker, false);
     pv_check_barriers(checker);
+    pv_check_budgets(checker);
     pv_check_protocols(checker);
+    pv_check_spins(checker);
     pv_check_races(checker);
     pv_check_uses(checker);
     check_obligations(checker, true);

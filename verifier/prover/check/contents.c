@@ -3,26 +3,43 @@
 
 enum { MAX_SOURCES = 4 };
 
+/* That the read finds the bits of `value`, if its type lets that be said. */
+static sym_ref finds_bits(sym_ctx *ctx, const pv_access *read, sym_ref value, tirx_dtype dtype)
+{
+    if (tirx_dtype_equal(dtype, read->dtype))
+        return sym_eq(ctx, read->result, value);
+    bool is_alike = tirx_dtype_is_integer(dtype) && tirx_dtype_is_integer(read->dtype) && dtype.code != TIRX_BOOL &&
+                    read->dtype.code != TIRX_BOOL && dtype.bits == read->dtype.bits && dtype.lanes == 1 &&
+                    read->dtype.lanes == 1;
+    return is_alike ? sym_eq(ctx, read->result, pv_wrap(ctx, value, read->dtype)) : sym_bool(ctx, true);
+}
+
 static sym_ref initial_value(sym_ctx *ctx, const pv_access *read)
 {
     const pv_root *root = read->root;
     const pv_view *view = root->view;
     if (root->initial && read->view == view)
         return sym_eq(ctx, read->result, sym_apply(ctx, root->initial, read->indices));
-    if (!root->initial || view->rank != 1 || view->has_layout || view->swizzle.length ||
-        !tirx_dtype_equal(view->dtype, read->dtype))
+    if (!root->initial || view->has_layout || view->swizzle.length)
         return sym_bool(ctx, true);
-    return sym_eq(ctx, read->result,
-                  sym_apply(ctx, root->initial, (sym_ref[]){sym_div_by(ctx, read->offset, root->element_bytes)}));
+    sym_ref element = sym_div_by(ctx, read->offset, root->element_bytes);
+    if (view->rank == 1)
+        return finds_bits(ctx, read, sym_apply(ctx, root->initial, &element), view->dtype);
+    if (!root->least || !root->bytes || !tirx_dtype_is_integer(view->dtype))
+        return sym_bool(ctx, true);
+    sym_ref value = pv_wrap(ctx, read->result, view->dtype);
+    return sym_implies(ctx,
+                       sym_and(ctx, sym_bool(ctx, view->dtype.bits == read->dtype.bits), pv_is_in_storage(ctx, read)),
+                       sym_and(ctx, sym_le(ctx, root->least, value), sym_lt(ctx, value, root->limit)));
 }
 
 /* That the read finds what `store` left in the same bytes. */
 static sym_ref finds_value(sym_ctx *ctx, const pv_access *store, const pv_instance *writer, const pv_access *read)
 {
-    if (!tirx_dtype_equal(store->dtype, read->dtype) || (store->mode == PV_ATOMIC && !store->added))
-        return sym_bool(ctx, true);
     if (store->mode == PV_WRITE)
-        return sym_eq(ctx, read->result, pv_at(ctx, writer, store->value));
+        return finds_bits(ctx, read, pv_at(ctx, writer, store->value), store->dtype);
+    if (!tirx_dtype_equal(store->dtype, read->dtype) || !store->added)
+        return sym_bool(ctx, true);
     sym_ref sum = pv_at(ctx, writer, sym_add(ctx, store->result, store->added));
     return sym_implies(ctx, sym_between(ctx, pv_lowest(read->dtype), sum, pv_highest(read->dtype)),
                        sym_eq(ctx, read->result, sum));
@@ -105,10 +122,14 @@ sym_ref pv_describe_read(pv_checker *checker, const pv_access *read, const pv_te
 
 bool pv_describe_contents(pv_checker *checker)
 {
-    bool found = false;
+    bool found = false, has_counters = false;
+    TIRX_EACH (i, checker->model->roots)
+        has_counters |= pv_may_hand_on(checker->model->roots.items[i]);
     TIRX_EACH (i, checker->model->roots) {
         const pv_root *root = checker->model->roots.items[i];
-        for (size_t j = 0; root->feeds == PV_FEEDS_ADDRESS && j < root->accesses.count; j++) {
+        /* What one thread learns from a counter reaches the branches of the others through shared memory. */
+        bool matters = root->feeds == PV_FEEDS_ADDRESS || (has_counters && root->space == PV_SHARED);
+        for (size_t j = 0; matters && j < root->accesses.count; j++) {
             const pv_access *read = root->accesses.items[j];
             if (read->mode != PV_READ || !read->result || (read->marker && read->marker->is_live))
                 continue;

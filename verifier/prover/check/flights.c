@@ -53,9 +53,9 @@ void pv_add_neighbours(pv_protocol *p, pv_points *found, const pv_place *site, p
 
 static bool may_retire(const pv_signal *wait, const pv_access *access)
 {
-    if (wait->kind != PV_RETIRE || !access->copy->is_bulk)
-        return wait->kind == PV_RETIRE && wait->variant == TIRX_WAIT_ASYNC;
-    return wait->variant == TIRX_WAIT_BULK || (wait->variant == TIRX_WAIT_BULK_READS && access->mode == PV_READ);
+    bool waits_for_reads = wait->variant == TIRX_WAIT_BULK_READS && access->mode == PV_READ;
+    return wait->kind == PV_RETIRE &&
+           (waits_for_reads ? TIRX_WAIT_BULK : wait->variant) == access->copy->issue->variant;
 }
 
 /* That so many groups have been committed since the copy's issue that `wait` does not leave its group pending. */
@@ -63,9 +63,9 @@ static sym_ref retires(pv_protocol *p, const pv_signal *wait, const pv_instance 
                        const pv_instance *at)
 {
     sym_ctx *ctx = p->ctx;
-    bool is_bulk = access->copy->is_bulk;
-    sym_ref group = pv_at(ctx, at, pv_commits_before(p, is_bulk, &access->copy->issue->place));
-    sym_ref committed = pv_at(ctx, at_wait, pv_commits_before(p, is_bulk, &wait->place));
+    const pv_signal *issue = access->copy->issue;
+    sym_ref group = pv_at(ctx, at, pv_commits_before(p, issue->variant, &issue->place));
+    sym_ref committed = pv_at(ctx, at_wait, pv_commits_before(p, issue->variant, &wait->place));
     return sym_and(ctx, pv_holds(ctx, at_wait, wait->place.guard),
                    sym_lt(ctx, sym_offset(ctx, group, wait->left_pending), committed));
 }
@@ -131,9 +131,12 @@ static sym_ref is_before_its_wait(const pv_moment *now, int seat, const pv_acces
         pv_add_counters(&counters, wait->place.loop, p->launch->host_loop);
         pv_bind_fresh(ctx, &then, &counters);
         pv_point first = {&wait->place, &then};
-        cases = sym_or(ctx, cases,
-                       sym_and(ctx, retires(p, wait, &then, access, at), pv_is_pending(p, access, at, first),
-                               pv_has_not_passed(now, seat, first)));
+        sym_ref is_ahead = pv_has_not_passed(now, seat, first);
+        if (wait->variant == PV_MULTIPLICATIONS)
+            is_ahead = sym_and(ctx, is_ahead, pv_no_mate_has_passed(now, first));
+        cases =
+            sym_or(ctx, cases,
+                   sym_and(ctx, retires(p, wait, &then, access, at), pv_is_pending(p, access, at, first), is_ahead));
     }
     return cases;
 }
@@ -183,6 +186,24 @@ static sym_ref runs_into(pv_moment *now, const pv_access *copy, const pv_instanc
     if (!copy->copy || sym_is_false(is_earlier))
         return sym_bool(ctx, false);
     return sym_and(ctx, is_earlier, is_left_behind(now, copy, at_copy, later), pv_is_at(now, seat, later));
+}
+
+sym_ref pv_is_awaited_by_mate(pv_protocol *p, const pv_access *first, const pv_instance *at_first,
+                              const pv_access *second, const pv_instance *at_second, int together)
+{
+    sym_ctx *ctx = p->ctx;
+    if (!first->copy || first->copy->issue->variant != PV_MULTIPLICATIONS)
+        return sym_bool(ctx, false);
+    pv_terms threads = {0};
+    pv_add_threads(&threads, p->launch);
+    pv_instance own = at_first ? *at_first : (pv_instance){0};
+    TIRX_EACH (i, threads)
+        pv_bind(&own, threads.items[i], pv_at(ctx, at_second, threads.items[i]));
+    sym_ref group = sym_div_by(ctx, p->launch->linear, together);
+    sym_ref is_mate = sym_eq(ctx, pv_at(ctx, at_first, group), pv_at(ctx, at_second, group));
+    return sym_and(ctx, is_mate, pv_holds(ctx, &own, first->copy->issue->place.guard),
+                   pv_before(ctx, &first->place, &own, &second->place, at_second),
+                   sym_not(ctx, pv_is_pending(p, first, &own, (pv_point){&second->place, at_second})));
 }
 
 sym_ref pv_with_laps(sym_ctx *ctx, sym_ref collision)

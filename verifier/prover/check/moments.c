@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     sym_ref exists;
     progress members[MAX_ROLES];
+    bool is_stuck; /* Then every collective counts, since it may hold a thread up. */
 } team;
 
 struct pv_moment {
@@ -37,6 +38,18 @@ static bool is_ever_reached(const pv_protocol *p, size_t gate)
     return false;
 }
 
+/* A multiplication orders no memory, but it keeps those who run it from getting ahead of each other in time. */
+static bool is_followed(const pv_moment *now, const pv_meeting *meeting)
+{
+    return meeting->orders_memory || (!now->is_causal && meeting->threads == WARPGROUP_SIZE);
+}
+
+/* The threads that are known to have passed equally many. */
+static int span_of(const pv_protocol *p, const pv_meeting *meeting)
+{
+    return !meeting->orders_memory && meeting->threads == WARPGROUP_SIZE ? p->together : meeting->threads;
+}
+
 pv_moment *pv_moment_of(pv_protocol *p, pv_clock clock)
 {
     if (p->moments[clock])
@@ -52,7 +65,7 @@ pv_moment *pv_moment_of(pv_protocol *p, pv_clock clock)
             p->gates.items[i]->slots > 1 ? sym_add(p->ctx, now->open[i], natural(p->ctx, "ahead")) : now->open[i];
     }
     TIRX_EACH (i, p->meetings)
-        for (int seat = 0; seat < 2 && p->meetings.items[i].orders_memory; seat++)
+        for (int seat = 0; seat < 2 && is_followed(now, &p->meetings.items[i]); seat++)
             now->seats[seat].met[i] =
                 seat && !p->meetings.items[i].threads ? now->seats[0].met[i] : natural(p->ctx, "met");
     return now;
@@ -160,6 +173,42 @@ sym_ref pv_has_reached(const pv_moment *now, int seat, pv_point point)
 sym_ref pv_has_not_passed(const pv_moment *now, int seat, pv_point point)
 {
     return bound_seat(now, seat, point, HAS_NOT_PASSED);
+}
+
+/* That some thread of `role` beside the own has not passed `place` in the same iterations. */
+static sym_ref has_mate_before(const pv_moment *now, size_t role, const pv_place *place, const pv_instance *mate)
+{
+    const pv_protocol *p = now->p;
+    sym_ctx *ctx = p->ctx;
+    sym_ref is_before = bound(now, role, &(progress){{0}}, place, HAS_NOT_PASSED);
+    if (pv_at(ctx, mate, is_before) == is_before)
+        return is_before;
+    sym_ref group = sym_div_by(ctx, p->launch->linear, p->together);
+    return sym_and(ctx, sym_eq(ctx, group, pv_at(ctx, mate, group)),
+                   pv_at(ctx, mate, sym_and(ctx, p->roles.items[role].member, place->guard, is_before)));
+}
+
+sym_ref pv_no_mate_has_passed(const pv_moment *now, pv_point point)
+{
+    const pv_protocol *p = now->p;
+    sym_ctx *ctx = p->ctx;
+    sym_ref all = sym_bool(ctx, true);
+    pv_terms threads = {0};
+    pv_add_threads(&threads, p->launch);
+    TIRX_EACH (other, p->roles) {
+        sym_ref is_beside = sym_bool(ctx, false);
+        TIRX_EACH (role, p->roles)
+            if (role != other && !sym_is_false(pv_in_role(p, role, point.place->guard)))
+                is_beside =
+                    sym_or(ctx, is_beside,
+                           sym_and(ctx, p->roles.items[role].member, pv_always_meets(p, p->together, role, other)));
+        if (sym_is_false(is_beside))
+            continue;
+        pv_instance mate = {0};
+        pv_bind_fresh(ctx, &mate, &threads);
+        all = sym_and(ctx, all, sym_implies(ctx, is_beside, has_mate_before(now, other, point.place, &mate)));
+    }
+    return pv_at(ctx, point.at, all);
 }
 
 sym_ref pv_is_at(const pv_moment *now, int seat, pv_point point)
@@ -307,7 +356,7 @@ static sym_ref is_somewhere(const member *who)
     return sym_implies(ctx, sym_lt(ctx, sym_const(ctx, 0), role->size), somewhere);
 }
 
-static void follow_meetings(const pv_moment *now, team *crew, bool with_collectives)
+static void follow_meetings(const pv_moment *now, team *crew)
 {
     const pv_protocol *p = now->p;
     TIRX_EACH (role, p->roles)
@@ -315,7 +364,7 @@ static void follow_meetings(const pv_moment *now, team *crew, bool with_collecti
             const pv_meeting *meeting = &p->meetings.items[i];
             if (!meeting->threads && meeting->orders_memory)
                 crew->members[role].met[i] = now->seats[0].met[i];
-            else if (pv_meets_others(p, meeting->threads, role) && (meeting->orders_memory || with_collectives))
+            else if (pv_meets_others(p, meeting->threads, role) && (is_followed(now, meeting) || crew->is_stuck))
                 crew->members[role].met[i] = natural(p->ctx, "met");
         }
 }
@@ -330,9 +379,8 @@ static sym_ref is_within(const pv_protocol *p, size_t role, const progress *own,
             if (!own->met[i] || !extreme)
                 continue;
             sym_ref is_inside = is_most ? sym_le(p->ctx, own->met[i], extreme) : sym_le(p->ctx, extreme, own->met[i]);
-            all =
-                sym_and(p->ctx, all,
-                        sym_implies(p->ctx, pv_always_meets(p, p->meetings.items[i].threads, role, other), is_inside));
+            int threads = crew->is_stuck ? p->meetings.items[i].threads : span_of(p, &p->meetings.items[i]);
+            all = sym_and(p->ctx, all, sym_implies(p->ctx, pv_always_meets(p, threads, role, other), is_inside));
         }
     return all;
 }
@@ -343,7 +391,7 @@ static const team *team_of(pv_moment *now, bool is_most)
     team *crew = &now->teams[is_most];
     if (crew->exists)
         return crew;
-    follow_meetings(now, crew, false);
+    follow_meetings(now, crew);
     crew->exists = sym_bool(p->ctx, true);
     TIRX_EACH (role, p->roles) {
         const progress *own = &crew->members[role];
@@ -373,7 +421,7 @@ sym_ref pv_is_consistent(pv_moment *now, const pv_instance *at, int level)
     for (size_t i = 0; at && i < p->meetings.count; i++) {
         if (!now->seats[0].met[i] || !p->meetings.items[i].threads)
             continue;
-        sym_ref group = sym_div_by(ctx, p->launch->linear, p->meetings.items[i].threads);
+        sym_ref group = sym_div_by(ctx, p->launch->linear, span_of(p, &p->meetings.items[i]));
         all = sym_and(ctx, all,
                       sym_implies(ctx, sym_eq(ctx, group, pv_at(ctx, at, group)),
                                   sym_eq(ctx, now->seats[0].met[i], now->seats[1].met[i])));
@@ -423,10 +471,10 @@ sym_ref pv_is_stuck(pv_protocol *p, size_t role, const pv_step *wait)
 {
     sym_ctx *ctx = p->ctx;
     const pv_moment *now = pv_moment_of(p, PV_IN_TIME);
-    team crew = {sym_bool(ctx, true), {{{0}}}};
+    team crew = {.exists = sym_bool(ctx, true), .is_stuck = true};
     progress arrived[MAX_ROLES] = {{{0}}};
     sym_ref lags[MAX_ROLES][MAX_GATES] = {{0}};
-    follow_meetings(now, &crew, true);
+    follow_meetings(now, &crew);
     TIRX_EACH (lead, p->gates)
         if (now->open[lead])
             crew.exists = sym_and(ctx, crew.exists, is_held_open(p, lead, lags));

@@ -108,6 +108,40 @@ static bool is_asynchronous(const pv_launch *launch)
     return false;
 }
 
+/* Whether a role that arrives somewhere may speak for warps of a multiplying warpgroup that lack it. */
+static bool speaks_for_other_warps(const pv_protocol *p, const pv_signal *issue, size_t speaker)
+{
+    bool arrives = false, speaks = false;
+    TIRX_EACH (i, p->gates)
+        arrives |= p->gates.items[i]->shares[speaker].quota > 0;
+    TIRX_EACH (role, p->roles)
+        speaks |= role != speaker && !sym_is_false(pv_in_role(p, role, issue->place.guard)) &&
+                  pv_always_meets(p, WARPGROUP_SIZE, role, speaker) != pv_always_meets(p, WARP_SIZE, role, speaker);
+    return arrives && speaks;
+}
+
+void pv_assume_joint_warps(pv_model *model)
+{
+    pv_state_assumption(model, "a warpgroup runs each `wgmma.mma_async` as one, so that the wait of one "
+                               "warp completes the reads of all");
+}
+
+static void join_warps_if_needed(pv_protocol *p)
+{
+    pv_model *model = p->checker->model;
+    TIRX_EACH (i, p->steps) {
+        const pv_signal *issue = p->steps.items[i].signal;
+        if (issue->kind != PV_ISSUE || issue->variant != PV_MULTIPLICATIONS || model->strict_ptx)
+            continue;
+        TIRX_EACH (role, p->roles)
+            if (speaks_for_other_warps(p, issue, role)) {
+                p->together = WARPGROUP_SIZE;
+                pv_assume_joint_warps(model);
+                return;
+            }
+    }
+}
+
 static void build(pv_protocol *p, pv_launch *launch)
 {
     if (!pv_find_flags(p, launch))
@@ -123,6 +157,7 @@ static void build(pv_protocol *p, pv_launch *launch)
                 "a whole warp or block takes part in this, which is all that is modelled beside split barriers");
     } else if (pv_find_roles(p) && pv_find_gates(p) && pv_number_generations(p)) {
         pv_find_rings(p);
+        join_warps_if_needed(p);
     }
 }
 
@@ -135,7 +170,7 @@ void pv_find_protocols(pv_checker *checker)
         if (!checker->protocols.count)
             pv_find_uniform_barriers(checker);
         pv_protocol *p = TIRX_ARENA_NEW(checker->arena, pv_protocol, 1);
-        *p = (pv_protocol){.checker = checker, .ctx = checker->ctx, .launch = launch};
+        *p = (pv_protocol){.checker = checker, .ctx = checker->ctx, .launch = launch, .together = WARP_SIZE};
         p->end = (pv_place){launch->node, NULL, launch, launch->host_loop, SIZE_MAX, launch->exists};
         TIRX_ARENA_PUSH(checker->arena, checker->protocols, p);
         build(p, launch);
@@ -178,6 +213,7 @@ static void check_protocol(pv_protocol *p)
         return;
     }
     pv_check_lifetimes(p);
+    pv_check_first_fences(p);
     TIRX_EACH (i, p->steps)
         TIRX_EACH (j, p->steps.items[i].turns)
             check_timing(p, &p->steps.items[i], &p->steps.items[i].turns.items[j]);

@@ -85,7 +85,8 @@ typedef struct pv_protocol {
     TIRX_VEC(pv_role) roles;
     TIRX_VEC(pv_gate *) gates;
     TIRX_VEC(pv_meeting) meetings;
-    const pv_tally *commits[2]; /* Of plain groups and of bulk ones. */
+    const pv_tally *commits[PV_MULTIPLICATIONS + 1], *register_fences; /* The first by variant. */
+    int together; /* The threads that are taken to run a `wgmma` as one: a warp, or a warpgroup. */
     pv_moment *moments[3];
     pv_obligation failure; /* If it has a claim, nothing else here can be relied on. */
     sym_ref clue;          /* NULL, or inputs on which the failure is likely to show. */
@@ -113,6 +114,7 @@ static inline bool pv_is_on_gate(const pv_signal *signal)
 pv_protocol *pv_protocol_of(const pv_checker *checker, const pv_launch *launch);
 /* Keeps the first failure, and returns false. */
 bool pv_fail(pv_protocol *p, tirx_rule rule, const pv_place *place, const char *claim);
+void pv_assume_joint_warps(pv_model *model);
 /* That `signal` is on `gate`, in the threads of `role`. */
 sym_ref pv_is_at_gate(const pv_protocol *p, const pv_signal *signal, size_t role, size_t gate);
 /* That a thread of `role` runs `signal` on `gate`. */
@@ -144,7 +146,8 @@ const pv_tally *pv_tally_new(pv_protocol *p, const pv_role *role, pv_items items
 sym_ref pv_tally_before(const pv_protocol *p, const pv_tally *tally, const pv_place *place);
 sym_ref pv_count_before(const pv_protocol *p, pv_count count, const pv_place *place);
 sym_ref pv_meetings_before(pv_protocol *p, size_t meeting, const pv_place *place);
-sym_ref pv_commits_before(pv_protocol *p, bool is_bulk, const pv_place *place);
+sym_ref pv_commits_before(pv_protocol *p, int variant, const pv_place *place);
+sym_ref pv_register_fences_before(pv_protocol *p, const pv_place *place);
 
 /* gates.c */
 
@@ -197,6 +200,8 @@ sym_ref pv_has_ended(const pv_moment *now, size_t lead, sym_ref number);
 sym_ref pv_has_not_ended(const pv_moment *now, size_t lead, sym_ref number);
 sym_ref pv_has_reached(const pv_moment *now, int seat, pv_point point);
 sym_ref pv_has_not_passed(const pv_moment *now, int seat, pv_point point);
+/* What follows for the others who run the multiplications of the point's thread with it, if none has passed it. */
+sym_ref pv_no_mate_has_passed(const pv_moment *now, pv_point point);
 sym_ref pv_is_at(const pv_moment *now, int seat, pv_point point);
 /* That the generation of `point`, which is `signal`'s, has not ended. */
 sym_ref pv_is_open(const pv_moment *now, const pv_signal *signal, const pv_instance *at);
@@ -227,11 +232,21 @@ sym_ref pv_is_pending(pv_protocol *p, const pv_access *access, const pv_instance
 sym_ref pv_overtakes(pv_moment *now, pv_point later, const pv_access *access, const pv_instance *at);
 /* The same formula, with a hint for the solver: two uses of one slot of a ring are the same, or a lap or more apart. */
 sym_ref pv_with_laps(sym_ctx *ctx, sym_ref collision);
+/* That a multiplication makes the first access, and that the thread of the second runs it too and has waited for it.
+ * So many threads are taken to run it `together`. */
+sym_ref pv_is_awaited_by_mate(pv_protocol *p, const pv_access *first, const pv_instance *at_first,
+                              const pv_access *second, const pv_instance *at_second, int together);
 /* That nothing orders two accesses of one block. The result is false if it is shown to be impossible with `collision`.
  */
 sym_ref pv_are_concurrent(pv_protocol *p, const pv_access *a, const pv_access *b, const pv_instance *at_b,
                           sym_ref collision);
 void pv_check_unfinished(pv_protocol *p);
+
+/* accumulators.c */
+
+void pv_check_first_fences(pv_protocol *p);
+/* For two accesses to a thread's own storage, of which a multiplication makes at least one. */
+void pv_check_registers(pv_protocol *p, const pv_access *earlier, const pv_instance *at, const pv_access *later);
 
 /* proxies.c */
 

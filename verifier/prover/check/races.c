@@ -122,6 +122,35 @@ static void ask_for_handing(search *state, const pv_access *access)
     state->checker->has_new_hints = true;
 }
 
+/* Whether the lockstep run has `a` before `b`, whichever their blocks and iterations. */
+static bool is_earlier_in_text(const pv_access *a, const pv_access *b)
+{
+    return a->place.order < b->place.order &&
+           pv_common_loop(a->place.loop, b->place.loop) == a->place.launch->host_loop;
+}
+
+/* `race` where no counter orders the two. Against the text, what loads find is not what the lockstep run says. */
+static sym_ref past_counters(search *state, const pv_access *a, const pv_access *b, const pv_instance *at_b,
+                             sym_ref race)
+{
+    pv_checker *checker = state->checker;
+    sym_ctx *ctx = checker->ctx;
+    if (state->is_screening || !pv_has_counters(checker, a->place.launch) || pv_refute(checker, race))
+        return race;
+    sym_ref forwards = pv_is_handed_on(checker, a, NULL, b, at_b);
+    if (is_earlier_in_text(a, b))
+        race = sym_and(ctx, race, sym_not(ctx, forwards));
+    if (!state->root->is_param || pv_refute(checker, race))
+        return race;
+    sym_ref rest = sym_and(ctx, race, sym_not(ctx, forwards), sym_not(ctx, pv_is_handed_on(checker, b, at_b, a, NULL)));
+    if (state->root->is_handed)
+        return rest;
+    if (checker->stops_early || !pv_refute(checker, rest))
+        return race;
+    ask_for_handing(state, a);
+    return rest;
+}
+
 static void check_threads(search *state, const pv_access *a, const pv_access *b, bool across_blocks)
 {
     pv_checker *checker = state->checker;
@@ -147,10 +176,24 @@ static void check_threads(search *state, const pv_access *a, const pv_access *b,
         return;
     sym_ref far = pv_ordered(checker, &a->place, &b->place, &at_b, least, FAR);
     sym_ref race = sym_and(ctx, collision, sym_not(ctx, far));
+    if (across_blocks)
+        race = past_counters(state, a, b, &at_b, race);
     if (across_blocks || state->is_screening || !pv_has_gates(launch) || pv_refute(checker, race))
         judge(state, a, b, &at_b, race);
     else if (!pv_protocol_of(checker, launch)->failure.claim)
         ask_for_handing(state, a);
+}
+
+/* A collision within a block, unless the one thread has itself waited for the other's multiplication. */
+static sym_ref collide_in_block(pv_protocol *p, const pv_access *a, const pv_access *b, const pv_instance *at_b,
+                                int together)
+{
+    sym_ctx *ctx = p->ctx;
+    sym_ref collision = pv_with_laps(ctx, collide(ctx, a, b, at_b, NULL));
+    if (p->failure.claim || sym_is_false(collision))
+        return collision;
+    return sym_and(ctx, collision, sym_not(ctx, pv_is_awaited_by_mate(p, a, NULL, b, at_b, together)),
+                   sym_not(ctx, pv_is_awaited_by_mate(p, b, at_b, a, NULL, together)));
 }
 
 /* Within a block, where copies or gates may be what orders the two. */
@@ -159,20 +202,30 @@ static void check_handing(search *state, pv_protocol *p, const pv_access *a, con
     pv_terms threads = {0};
     pv_add_threads(&threads, p->launch);
     pv_instance at_b = second_instance(state, b, threads, p->launch->host_loop);
-    sym_ref collision = pv_with_laps(p->ctx, collide(p->ctx, a, b, &at_b, NULL));
+    sym_ref collision = collide_in_block(p, a, b, &at_b, p->together);
     if (p->failure.claim || pv_refute(state->checker, collision))
         return;
     if (p->gates.count && !state->root->is_handed) {
         ask_for_handing(state, a);
         return;
     }
-    judge(state, a, b, &at_b, pv_are_concurrent(p, a, b, &at_b, collision));
+    int together = p->together;
+    sym_ref race = pv_are_concurrent(p, a, b, &at_b, collision);
+    sym_ref joint = sym_is_false(race) || state->checker->model->strict_ptx
+                        ? collision
+                        : collide_in_block(p, a, b, &at_b, WARPGROUP_SIZE);
+    if (joint != collision && sym_is_false(pv_are_concurrent(p, a, b, &at_b, joint))) {
+        pv_assume_joint_warps(state->checker->model);
+        together = WARPGROUP_SIZE;
+    } else {
+        judge(state, a, b, &at_b, race);
+    }
     if (is_bulk(a) == is_bulk(b))
         return;
     const pv_access *copy = is_bulk(a) ? a : b;
     const pv_access *plain = is_bulk(a) ? b : a;
     pv_instance at = second_instance(state, plain, threads, p->launch->host_loop);
-    pv_check_proxies(p, copy, plain, &at, pv_with_laps(p->ctx, collide(p->ctx, copy, plain, &at, NULL)));
+    pv_check_proxies(p, copy, plain, &at, collide_in_block(p, copy, plain, &at, together));
 }
 
 static void check_iterations(search *state, const pv_access *a, const pv_access *b)
@@ -214,10 +267,25 @@ static bool may_conflict(const pv_access *a, const pv_access *b)
            a->dtype.bits != b->dtype.bits || is_bulk(a) != is_bulk(b);
 }
 
+/* Only a multiplication works on a thread's own storage behind its back. */
+static void check_own_storage(search *state, const pv_access *a, const pv_access *b)
+{
+    pv_protocol *p = pv_protocol_of(state->checker, a->place.launch);
+    if (!p || p->failure.claim || !pv_may_overlap(a, b) || !is_chosen(state->checker, a, b))
+        return;
+    for (int turn = 0; turn < 2; turn++) {
+        const pv_access *earlier = turn ? b : a;
+        pv_instance at = second_instance(state, earlier, (pv_terms){0}, a->allocated->loop);
+        pv_check_registers(p, earlier, &at, turn ? a : b);
+    }
+}
+
 static void check_pair(search *state, const pv_peer *first, const pv_peer *second)
 {
     const pv_access *a = first->access;
     const pv_access *b = second->access;
+    if (state->root->space == PV_PRIVATE && (a->copy || b->copy))
+        check_own_storage(state, a, b);
     if (!may_conflict(a, b) || !pv_may_overlap(a, b) || !is_chosen(state->checker, a, b) ||
         (!state->is_screening && pv_has_enough(state->checker, TIRX_RULE_DATA_RACE, &a->place, &b->place)))
         return;
@@ -251,7 +319,7 @@ static bool is_repeat(const pv_checker *checker, const pv_access *access)
     const pv_access *earlier = access->previous_alike;
     return earlier && access->place.launch && !checker->race_between[0] && !checker->goes_on &&
            (access->mode != PV_WRITE || earlier->value == access->value) &&
-           !spans_blocks(checker->model, access->place.launch);
+           !spans_blocks(checker->model, access->place.launch) && !pv_has_counters(checker, access->place.launch);
 }
 
 static pv_peer *entries_of(search *state, const pv_accesses *peers)
@@ -290,7 +358,8 @@ static void check_root(search *state)
     const pv_root *root = state->root;
     bool is_written = false;
     TIRX_EACH (i, root->accesses)
-        is_written |= root->accesses.items[i]->mode != PV_READ;
+        is_written |=
+            root->accesses.items[i]->mode != PV_READ || (root->space == PV_PRIVATE && root->accesses.items[i]->copy);
     if (!is_written)
         return;
     state->claim =
@@ -314,6 +383,7 @@ void pv_check_races(pv_checker *checker)
         state.root = checker->model->roots.items[i];
         check_root(&state);
     }
+    pv_check_early_starts(checker);
     tirx_map_free(&state.twins);
     tirx_map_free(&state.entries);
 }

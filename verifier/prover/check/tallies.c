@@ -151,7 +151,12 @@ sym_ref pv_meetings_before(pv_protocol *p, size_t meeting, const pv_place *place
     return steps_before(p, &p->meetings.items[meeting].tally, PV_MEET, (int)meeting, place);
 }
 
-sym_ref pv_commits_before(pv_protocol *p, bool is_bulk, const pv_place *place)
+sym_ref pv_commits_before(pv_protocol *p, int variant, const pv_place *place)
 {
-    return steps_before(p, &p->commits[is_bulk], PV_COMMIT, is_bulk ? TIRX_WAIT_BULK : TIRX_WAIT_ASYNC, place);
+    return steps_before(p, &p->commits[variant], PV_COMMIT, variant, place);
+}
+
+sym_ref pv_register_fences_before(pv_protocol *p, const pv_place *place)
+{
+    return steps_before(p, &p->register_fences, PV_REGISTER_FENCE, PV_MULTIPLICATIONS, place);
 }

@@ -4,7 +4,8 @@
 
 /* No hardware has more bits of address, so adding an offset does not wrap. */
 #define MAX_ADDRESS ((sym_int)1 << 60)
-#define SHARED_WINDOW ((sym_int)1 << 24)
+#define BLOCK_WINDOW ((sym_int)1 << 24)
+#define SHARED_WINDOW ((sym_int)1 << 18)
 
 sym_ref pv_root_address(pv_machine *m, pv_root *root)
 {
@@ -62,6 +63,13 @@ pv_value pv_integer_to_pointer(pv_machine *m, const tirx_node *node, pv_value ad
     return address;
 }
 
+/* An allocation lies within what a block can have, which is all that a matrix descriptor can name. */
+static sym_int last_start(const pv_root *root)
+{
+    return root->bytes->low > 0 && root->bytes->low <= MAX_SHARED ? SHARED_WINDOW - root->bytes->low - 1
+                                                                  : SHARED_WINDOW;
+}
+
 pv_value pv_shared_address(pv_machine *m, const tirx_node *node, pv_value pointer)
 {
     sym_ctx *ctx = m->ctx;
@@ -71,10 +79,15 @@ pv_value pv_shared_address(pv_machine *m, const tirx_node *node, pv_value pointe
     if (!root->shared_address) {
         pv_terms keys = {0};
         pv_add_counters(&keys, m->launch->host_loop, NULL);
-        sym_ref units = pv_unknown(ctx, "shared address", &keys, &keys, 0, SHARED_WINDOW / root->alignment);
+        sym_ref units = pv_unknown(ctx, "shared address", &keys, &keys, 0, last_start(root) / root->alignment);
         root->shared_address = sym_scale(ctx, units, root->alignment);
     }
-    sym_ref address = sym_add(ctx, root->shared_address, pointer.term);
+    sym_ref rank = sym_const(ctx, 0);
+    for (int axis = 2; axis >= 0; axis--)
+        rank = sym_add(ctx, sym_mul(ctx, rank, m->launch->cluster_dim[axis]),
+                       sym_mod(ctx, m->launch->block[axis], m->launch->cluster_dim[axis]));
+    sym_ref address =
+        sym_add(ctx, sym_add(ctx, root->shared_address, pointer.term), sym_scale(ctx, rank, BLOCK_WINDOW));
     return (pv_value){.term = pv_cast(m, address, TIRX_DTYPE(INT, 64), TIRX_DTYPE(UINT, 32), PV_FEEDS_ADDRESS),
                       .undefined = pointer.undefined};
 }

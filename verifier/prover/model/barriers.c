@@ -55,6 +55,11 @@ void pv_require_warp(pv_machine *m, const tirx_node *node)
     record_barrier(m, node, (pv_barrier){.group = PV_WARP, .excuses_none = true, .operand = sym_const(ctx, ALL_LANES)});
 }
 
+void pv_meet_warpgroup(pv_machine *m, const tirx_node *node)
+{
+    record_barrier(m, node, (pv_barrier){.group = PV_WARPGROUP, .threads = WARPGROUP_SIZE, .excuses_none = true});
+}
+
 pv_value pv_barrier_call(pv_machine *m, const tirx_call *call, pv_feeds feeds)
 {
     const tirx_node *node = &call->base;

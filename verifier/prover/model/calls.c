@@ -1,5 +1,5 @@
 /* Calls of operators, by role. Those that involve other threads have files of their own. */
-#include "machine.h"
+#include "copies.h"
 
 #include "tirx/ptx.h"
 
@@ -264,6 +264,8 @@ static pv_value call_other_atomic(pv_machine *m, const tirx_call *call, bool is_
         is_load ? pv_load_atomically(m, &call->base, pointer, dtype)
                 : pv_replace_atomically(m, &call->base, pointer, dtype,
                                         strcmp(tirx_as_string_imm(call->args.items[1])->value, "exch") == 0, value);
+    if (!is_load && strcmp(tirx_as_string_imm(call->args.items[1])->value, "inc") == 0)
+        m->latest_access->wraps_after = value.term;
     return note_atomic(m, pointer, (pv_atomic){.operand = is_load ? value.term : NULL, .is_used = feeds}, found);
 }
 
@@ -290,9 +292,12 @@ static pv_value call_asynchronous(pv_machine *m, const tirx_call *call, tirx_op_
 {
     if (!m->launch)
         return unmodelled(m, call);
-    if (!pv_is_copy(id))
+    if (pv_is_of_warpgroup(id))
+        pv_warpgroup_call(m, call, id);
+    else if (pv_is_copy(id))
+        pv_copy_call(m, call, id);
+    else
         return pv_signal_call(m, call, id);
-    pv_copy_call(m, call, id);
     return pv_defined(m, sym_const(m->ctx, 0));
 }
 
@@ -312,6 +317,9 @@ static pv_value call_primitive(pv_machine *m, const tirx_call *call, tirx_op_id 
     case TIRX_OP_LANES_SYNC:
     case TIRX_OP_NAMED_BARRIER:
         return m->launch ? pv_barrier_call(m, call, feeds) : unmodelled(m, call);
+    case TIRX_OP_SET_REGISTERS:
+    case TIRX_OP_AWAIT_LAUNCHES:
+        return call_asynchronous(m, call, id);
     default:
         return pv_is_asynchronous(id) ? call_asynchronous(m, call, id) : unmodelled(m, call);
     }
@@ -336,8 +344,10 @@ static pv_value call_for_effect(pv_machine *m, const tirx_call *call, const tirx
         m->departures++;
     }
     const tirx_node *mark = tirx_find_attr(call->attrs, "of_access");
-    if (op->id == TIRX_OP_THREAD_FENCE && !mark)
+    if (op->id == TIRX_OP_THREAD_FENCE && !mark) {
         pv_order_fence(m, true, true);
+        pv_note_fence(m, call, PV_ACQUIRES | PV_RELEASES | PV_IS_IN_TOTAL_ORDER);
+    }
     if (op->id == TIRX_OP_THREAD_FENCE && tirx_as_string_imm(mark))
         pv_order_access(m, strcmp(tirx_as_string_imm(mark)->value, "acquire") == 0);
     for (size_t i = 0; op->role == TIRX_ROLE_INERT && i < call->args.count; i++)

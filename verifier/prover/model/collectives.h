@@ -20,6 +20,8 @@ pv_terms pv_shared_keys(pv_machine *m, pv_group group, sym_ref extra);
 /* An unknown number below `count`. With NULL for `keys`, each thread has its own. */
 sym_ref pv_some_number(pv_machine *m, const pv_terms *keys, int lanes, sym_int count);
 sym_ref pv_read_mask(pv_machine *m, const tirx_node *expr);
+/* The meeting of a multiplication, which orders no memory. */
+void pv_meet_warpgroup(pv_machine *m, const tirx_node *node);
 
 pv_value pv_vote(pv_machine *m, const tirx_call *call, tirx_op_id id, pv_feeds feeds);
 pv_value pv_vote_block(pv_machine *m, const tirx_call *call, bool needs_all, pv_feeds feeds);

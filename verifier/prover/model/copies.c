@@ -1,30 +1,23 @@
 /* Asynchronous copies. Each is a read and a write whose `lane` numbers the pieces that it moves. */
-#include "machine.h"
+#include "copies.h"
 
 /* One end of a copy lies in shared memory, which is far smaller than MAX_BYTES. */
 enum { CHUNK = 16, MAX_BYTES = 1 << 20 };
 
-typedef struct {
-    pv_machine *m;
-    const tirx_node *node;
-    pv_copy *copy;
-    pv_mode writes_as;
-} transfer;
-
-static transfer begin(pv_machine *m, const tirx_call *call, bool is_bulk, const tirx_node *mbarrier, sym_ref bytes)
+static pv_transit begin(pv_machine *m, const tirx_call *call, bool is_bulk, const tirx_node *mbarrier, sym_ref bytes)
 {
-    transfer t = {m, &call->base, TIRX_ARENA_NEW(m->arena, pv_copy, 1), PV_WRITE};
+    pv_transit t = {m, &call->base, TIRX_ARENA_NEW(m->arena, pv_copy, 1), PV_WRITE};
     t.copy->is_bulk = is_bulk;
     if (tirx_find_attr(call->attrs, "reduce"))
         t.writes_as = PV_ATOMIC;
     pv_signal issue = mbarrier ? pv_signal_on(m, PV_DELIVER, mbarrier) : (pv_signal){.kind = PV_ISSUE};
+    issue.variant = mbarrier ? 0 : is_bulk ? TIRX_WAIT_BULK : TIRX_WAIT_ASYNC;
     issue.bytes = bytes;
     t.copy->issue = pv_record_signal(m, t.node, issue);
     return t;
 }
 
-/* Where `when` holds. What a read finds counts as used where `is_used` does. */
-static void touch(const transfer *t, pv_access access, sym_ref when, sym_ref is_used)
+void pv_touch(const pv_transit *t, pv_access access, sym_ref when, sym_ref is_used)
 {
     pv_machine *m = t->m;
     sym_ref guard = m->state.guard;
@@ -49,8 +42,7 @@ static tirx_dtype piece_of(int bytes)
     return bytes <= 4 ? TIRX_DTYPE(UINT, (uint8_t)(8 * bytes)) : tirx_dtype_with_lanes(TIRX_DTYPE(UINT, 32), bytes / 4);
 }
 
-/* The first `bytes` behind `pointer`, in pieces of `dtype`. */
-static void touch_range(const transfer *t, pv_mode mode, pv_value pointer, tirx_dtype dtype, sym_ref bytes)
+void pv_touch_range(const pv_transit *t, pv_mode mode, pv_value pointer, tirx_dtype dtype, sym_ref bytes)
 {
     pv_machine *m = t->m;
     int size = tirx_dtype_bytes(dtype);
@@ -58,7 +50,7 @@ static void touch_range(const transfer *t, pv_mode mode, pv_value pointer, tirx_
     sym_ref distance = lane ? sym_scale(m->ctx, lane, size) : sym_const(m->ctx, 0);
     pv_access access = {.mode = mode, .root = pointer.root, .dtype = dtype, .lane = lane};
     access.offset = sym_add(m->ctx, pv_use(m, t->node, pointer), distance);
-    touch(t, access, sym_lt(m->ctx, distance, bytes), sym_bool(m->ctx, true));
+    pv_touch(t, access, sym_lt(m->ctx, distance, bytes), sym_bool(m->ctx, true));
 }
 
 /* The solver does best with all the bytes in one piece. */
@@ -84,15 +76,15 @@ static void copy_async(pv_machine *m, const tirx_call *call)
         pv_give_up(m, &call->base, "`cp.async` copies 4, 8 or 16 bytes from global to shared memory");
         return;
     }
-    transfer t = begin(m, call, false, NULL, NULL);
+    pv_transit t = begin(m, call, false, NULL, NULL);
     pv_forbid(m, TIRX_RULE_ASSERTION, t.node, sym_not(ctx, sym_between(ctx, 0, read, size)),
               "this copy reads no more than it writes");
     sym_ref is_partial = sym_and(ctx, m->state.guard, sym_between(ctx, 1, read, size - 1));
     bool is_all_or_nothing = sym_solve(ctx, is_partial, SYM_GLANCE, NULL) == SYM_UNSAT;
     if (is_all_or_nothing)
         read = sym_ite(ctx, pv_is_set(m, read), sym_const(ctx, size), sym_const(ctx, 0));
-    touch_range(&t, PV_READ, from, piece_of(is_all_or_nothing ? size : 1), sym_min(ctx, read, sym_const(ctx, size)));
-    touch_range(&t, PV_WRITE, to, piece_of(size), sym_const(ctx, size));
+    pv_touch_range(&t, PV_READ, from, piece_of(is_all_or_nothing ? size : 1), sym_min(ctx, read, sym_const(ctx, size)));
+    pv_touch_range(&t, PV_WRITE, to, piece_of(size), sym_const(ctx, size));
 }
 
 /* A reduction is atomic for each element. */
@@ -121,9 +113,9 @@ static void copy_bulk(pv_machine *m, const tirx_call *call)
               "the size of this copy is a multiple of 16");
     pv_forbid(m, TIRX_RULE_OUT_OF_BOUNDS, &call->base, sym_not(ctx, sym_between(ctx, 0, bytes, MAX_BYTES)),
               "this copy fits in shared memory");
-    transfer t = begin(m, call, true, mbarrier, bytes);
-    touch_range(&t, PV_READ, from, largest_piece(bytes), bytes);
-    touch_range(&t, t.writes_as, to, piece, bytes);
+    pv_transit t = begin(m, call, true, mbarrier, bytes);
+    pv_touch_range(&t, PV_READ, from, largest_piece(bytes), bytes);
+    pv_touch_range(&t, t.writes_as, to, piece, bytes);
 }
 
 /* The elements of a box, or 0 if the operands from `first` on are no box of `view`. */
@@ -179,11 +171,11 @@ static void copy_box(pv_machine *m, const tirx_call *call, bool is_load)
         .root = tensor.root, .view = tensor.view, .dtype = tensor.view->dtype, .lane = pv_lane(m, elements)};
     sym_ref is_inside = place_in_box(m, call, first, &global);
     sym_ref bytes = sym_const(ctx, (sym_int)elements * size);
-    transfer t = begin(m, call, true, is_load ? call->args.items[3] : NULL, bytes);
+    pv_transit t = begin(m, call, true, is_load ? call->args.items[3] : NULL, bytes);
     global.mode = is_load ? PV_READ : t.writes_as;
     if (is_load) {
-        touch(&t, global, is_inside, sym_bool(ctx, true));
-        touch_range(&t, PV_WRITE, shared, largest_piece(bytes), bytes);
+        pv_touch(&t, global, is_inside, sym_bool(ctx, true));
+        pv_touch_range(&t, PV_WRITE, shared, largest_piece(bytes), bytes);
         return;
     }
     sym_ref row = sym_scale(ctx, tensor.view->shape[tensor.view->rank - 1], size);
@@ -192,8 +184,8 @@ static void copy_box(pv_machine *m, const tirx_call *call, bool is_load)
         pv_state_assumption(m->model, PV_STORES_STOP);
     pv_access source = {.mode = PV_READ, .root = shared.root, .dtype = global.dtype, .lane = global.lane};
     source.offset = sym_add(ctx, pv_use(m, t.node, shared), sym_scale(ctx, global.lane, size));
-    touch(&t, source, sym_bool(ctx, true), swizzle ? sym_bool(ctx, true) : is_inside);
-    touch(&t, global, is_inside, sym_bool(ctx, true));
+    pv_touch(&t, source, sym_bool(ctx, true), swizzle ? sym_bool(ctx, true) : is_inside);
+    pv_touch(&t, global, is_inside, sym_bool(ctx, true));
 }
 
 void pv_copy_call(pv_machine *m, const tirx_call *call, tirx_op_id id)

@@ -4,6 +4,9 @@
 
 #include <stdlib.h>
 
+/* No operand of a multiplication before this one is a register of its accumulator. */
+enum { FIRST_REGISTER = 5 };
+
 typedef struct {
     pv_slice *slice;
     pv_effects *effects;
@@ -39,6 +42,9 @@ static bool summarize(const tirx_node *node, void *data)
         note_write(sum, call->args.items[op->id == TIRX_OP_CTA_REDUCE ? 3 : 0]);
     if (op && pv_is_copy(op->id))
         note_write(sum, call->args.items[op->id == TIRX_OP_STORE_BOX]);
+    for (size_t i = 0; op && op->id == TIRX_OP_WARPGROUP_MULTIPLY && i < call->args.count; i++)
+        if (tirx_as_ptr_type(call->args.items[i]->type) && i >= FIRST_REGISTER)
+            note_write(sum, call->args.items[i]);
     sum->effects->leaves |=
         (node->kind == TIRX_RETURN && sum->current == 0) || node->kind == TIRX_ASSERT ||
         (op && (op->role == TIRX_ROLE_JUMP || op->id == TIRX_OP_ASSUME || op->id == TIRX_OP_ASSUME_ALWAYS ||

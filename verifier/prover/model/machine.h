@@ -98,6 +98,7 @@ typedef struct pv_machine {
     size_t exposures; /* How many accesses and waits there have been that a fence would concern. */
     pv_recent fenced, waited;
     pv_poll poll;
+    pv_access *latest_access;
     TIRX_VEC(pv_atomic) atomics; /* Those of the trials under way. */
     size_t releases_at;          /* The value of `exposures` with the access that is marked as a release. */
     tirx_map results;            /* By call, the function for its result. */
@@ -246,6 +247,8 @@ pv_signal pv_signal_on(pv_machine *m, pv_signal_kind kind, const tirx_node *mbar
 pv_signal *pv_record_signal(pv_machine *m, const tirx_node *node, pv_signal signal);
 pv_value pv_signal_call(pv_machine *m, const tirx_call *call, tirx_op_id id);
 void pv_order_fence(pv_machine *m, bool acquires, bool releases);
+/* Records a fence of these pv_fence_kinds, as far as its attributes let it concern other blocks. */
+void pv_note_fence(pv_machine *m, const tirx_call *call, unsigned kinds);
 /* Whether a fence has made all that the thread did before visible to whoever sees its next signal. */
 bool pv_is_after_fence(const pv_machine *m);
 void pv_record_wait(pv_machine *m, const tirx_node *node, pv_signal wait);

@@ -79,7 +79,9 @@ pv_value pv_perform(pv_machine *m, const tirx_node *node, pv_access access, pv_v
     event->value_lane = pv_lane(m, access.dtype.lanes);
     bool is_after_fence = pv_is_after_fence(m);
     m->exposures += root->space != PV_PRIVATE;
-    event->releases = is_after_fence || m->releases_at == m->exposures;
+    event->is_release = m->releases_at == m->exposures;
+    event->releases = is_after_fence || event->is_release;
+    m->latest_access = event;
     if (access.copy && access.mode == PV_READ) {
         event->value = stored.term;
     } else if (access.is_strong || (access.mode == PV_READ && root->is_handed)) {

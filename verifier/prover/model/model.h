@@ -47,7 +47,9 @@ typedef struct {
     bool is_cooperative;
     size_t first_barrier, barrier_end; /* Its part of the model's barriers. */
     TIRX_VEC(struct pv_signal *) signals;
-    sym_ref elected; /* The lane that a whole warp elects, once something has asked. */
+    TIRX_VEC(struct pv_signal *) spins; /* On global memory, which is no gate. */
+    TIRX_VEC(struct pv_fence *) fences; /* Those that concern other blocks or launches. */
+    sym_ref elected;                    /* The lane that a whole warp elects, once something has asked. */
 } pv_launch;
 
 /* The statements around a place, innermost first. */
@@ -119,6 +121,7 @@ typedef struct pv_access {
     pv_mode mode;
     bool is_strong;             /* A read that atomics of its size do not race with, so that it may find anything. */
     bool is_exchange, releases; /* Of an atomic. */
+    bool is_release, acquires;  /* By the instruction's own order, and not through a fence. */
     bool may_be_skipped;        /* By CUDA, in an operand whose value is not needed. */
     const struct pv_copy *copy; /* If it is asynchronous. */
     pv_root *root;
@@ -133,6 +136,7 @@ typedef struct pv_access {
     sym_ref value;                  /* Stored, or loaded, or the operand of an atomic. */
     sym_ref value_lane;             /* The variable in `value` if `dtype` is a vector. */
     sym_ref added, expected;        /* One is set for an atomic add, and the other for a compare-and-swap. */
+    sym_ref wraps_after;            /* The limit of `atom.inc`. */
     sym_ref undefined;              /* When a stored value is uninitialized. */
     const struct pv_marker *marker; /* Of a read or an atomic outside the parameters. */
     sym_ref result;                 /* An application for the loaded or old value that can take an axiom, or NULL. */

@@ -98,6 +98,27 @@ void pv_order_fence(pv_machine *m, bool acquires, bool releases)
         m->fenced = recent_here(m, NULL);
 }
 
+void pv_note_fence(pv_machine *m, const tirx_call *call, unsigned kinds)
+{
+    bool counts = m->launch && !m->probing && !m->passive && !sym_is_false(m->state.guard) &&
+                  !tirx_find_attr(call->attrs, "within_cluster");
+    for (const pv_loop *loop = m->loop; loop; loop = loop->parent)
+        counts &= !loop->is_unordered;
+    if (!counts)
+        return;
+    pv_fence noted = {pv_here(m, &call->base), kinds};
+    if (tirx_find_attr(call->attrs, "acq_rel"))
+        noted.kinds &= ~(unsigned)PV_IS_IN_TOTAL_ORDER;
+    TIRX_ARENA_PUSH(m->arena, m->launch->fences, tirx_arena_copy(m->arena, &noted, sizeof noted));
+}
+
+static void fence(pv_machine *m, const tirx_call *call)
+{
+    bool acquires = pv_constant_argument(call, 0), releases = pv_constant_argument(call, 1);
+    pv_order_fence(m, acquires, releases);
+    pv_note_fence(m, call, (acquires ? PV_ACQUIRES : 0) | (releases ? PV_RELEASES : 0));
+}
+
 typedef struct {
     const tirx_node *sought;
     size_t count;
@@ -235,6 +256,16 @@ static pv_signal read_setup(pv_machine *m, const tirx_call *call, pv_signal_kind
     return signal;
 }
 
+static pv_signal read_request(pv_machine *m, const tirx_call *call)
+{
+    if (m->loop != m->launch->host_loop || !sym_is_const(m->launch->size) || m->launch->size->low < 1 ||
+        m->launch->size->low > TIRX_CUDA_MAX_BLOCK_THREADS)
+        pv_give_up(m, &call->base, "`setmaxnreg` is modelled only outside loops, in a block of a constant size");
+    pv_require_warp(m, &call->base);
+    return (pv_signal){.kind = pv_constant_argument(call, 1) ? PV_TAKE_REGISTERS : PV_GIVE_REGISTERS,
+                       .count = sym_const(m->ctx, pv_constant_argument(call, 0))};
+}
+
 /* The operations that give nothing and need no more than an event. */
 static pv_signal read_signal(pv_machine *m, const tirx_call *call, tirx_op_id id)
 {
@@ -265,6 +296,8 @@ static pv_signal read_signal(pv_machine *m, const tirx_call *call, tirx_op_id id
             .kind = PV_RETIRE, .variant = pv_constant_argument(call, 0), .left_pending = pv_constant_argument(call, 1)};
     case TIRX_OP_PROXY_FENCE:
         return (pv_signal){.kind = PV_PROXY_FENCE, .variant = (int)(tirx_as_int_imm(call->args.items[0])->value & 3)};
+    case TIRX_OP_SET_REGISTERS:
+        return read_request(m, call);
     default:
         return (pv_signal){.kind = PV_INIT_FENCE};
     }
@@ -280,7 +313,9 @@ pv_value pv_signal_call(pv_machine *m, const tirx_call *call, tirx_op_id id)
     else if (id == TIRX_OP_MBARRIER_WAIT)
         pv_record_wait(m, &call->base, read_wait(m, call, PV_WAIT));
     else if (id == TIRX_OP_ORDER_FENCE)
-        pv_order_fence(m, pv_constant_argument(call, 0), pv_constant_argument(call, 1));
+        fence(m, call);
+    else if (id == TIRX_OP_AWAIT_LAUNCHES)
+        pv_note_fence(m, call, PV_AWAITS_LAUNCHES);
     else
         pv_record_signal(m, &call->base, read_signal(m, call, id));
     return pv_defined(m, result);

@@ -28,9 +28,15 @@ typedef enum {
     PV_RETIRE,
     PV_PROXY_FENCE,
     PV_INIT_FENCE,
+    PV_REGISTER_FENCE,
+    PV_GIVE_REGISTERS, /* Until it has `count` of them, like the next. */
+    PV_TAKE_REGISTERS,
     /* A plain barrier or a collective, as the checks list it among the others. */
     PV_MEET,
 } pv_signal_kind;
+
+/* The variant of what concerns the groups of `wgmma`, beside those of copies. */
+enum { PV_MULTIPLICATIONS = TIRX_WAIT_BULK_READS + 1 };
 
 typedef struct pv_signal {
     pv_place place;
@@ -55,11 +61,19 @@ typedef struct pv_signal {
     int left_pending; /* The groups that PV_RETIRE does not wait for. */
 } pv_signal;
 
-/* What the accesses of one asynchronous copy share. */
+/* What the accesses of one asynchronous copy, or one operand of a multiplication, share. */
 typedef struct pv_copy {
     const pv_signal *issue; /* PV_DELIVER or PV_ISSUE. */
     bool is_bulk;           /* It uses the async proxy. */
+    int shape;              /* Tells the accumulators of `wgmma` apart. 0 for any other access. */
 } pv_copy;
+
+typedef enum { PV_ACQUIRES = 1, PV_RELEASES = 2, PV_IS_IN_TOTAL_ORDER = 4, PV_AWAITS_LAUNCHES = 8 } pv_fence_kind;
+
+typedef struct pv_fence {
+    pv_place place;
+    unsigned kinds;
+} pv_fence;
 
 /* The PV_ARRIVE or PV_TEST whose result `term` applies, or NULL. */
 const pv_signal *pv_source_of(sym_ref term, pv_signal_kind kind);

@@ -34,9 +34,14 @@ typedef struct {
     bool is_asynchronous, has_mbarriers, arrives_at_named; /* Anywhere in the function or its callees. */
 } pv_slice;
 
+static inline bool pv_is_of_warpgroup(tirx_op_id id)
+{
+    return id >= TIRX_OP_WARPGROUP_MULTIPLY && id <= TIRX_OP_WARPGROUP_WAIT;
+}
+
 static inline bool pv_is_asynchronous(tirx_op_id id)
 {
-    return id >= TIRX_OP_MBARRIER_INIT && id <= TIRX_OP_ORDER_FENCE;
+    return (id >= TIRX_OP_MBARRIER_INIT && id <= TIRX_OP_ORDER_FENCE) || pv_is_of_warpgroup(id);
 }
 
 static inline bool pv_is_copy(tirx_op_id id)

@@ -1,4 +1,4 @@
-/* A `while` that only loads one flag in shared memory until it has some value is a wait, like that on an mbarrier. */
+/* A `while` that only loads one flag until it has some value is a wait. In shared memory that is on a gate. */
 #include "loops.h"
 
 #include <stdlib.h>
@@ -19,6 +19,8 @@ void pv_order_access(pv_machine *m, bool acquires)
         m->releases_at = m->exposures + 1;
     else if (is_unchanged_since(m, &m->poll))
         m->poll.acquires = true;
+    if (acquires && m->latest_access && m->latest_access->place.guard == m->state.guard)
+        m->latest_access->acquires = true;
 }
 
 /* `formula`, over the cells at the start of an iteration, with their values before the loop or after the trial. */
@@ -40,7 +42,7 @@ pv_spin pv_find_spin(const pv_loop_run *run, const pv_poll *earlier, size_t acti
     const pv_poll *poll = &m->poll;
     sym_ref goes_in = sym_and(ctx, run->entry.guard, run->condition);
     if (run->counted || !m->launch || m->actions != actions || !is_unchanged_since(m, poll) ||
-        poll->exposures != run->exposures + 1 || poll->root->space != PV_SHARED ||
+        poll->exposures != run->exposures + 1 || poll->root->space == PV_PRIVATE ||
         !tirx_dtype_is_integer(poll->dtype) || poll->dtype.lanes > 1 || pv_varies(run, poll->offset) ||
         pv_effects_of(&m->slice, run->stmt)->leaves || !sym_is_true(pv_conjuncts_beyond(ctx, poll->guard, goes_in)))
         return (pv_spin){0};
@@ -145,6 +147,12 @@ void pv_record_spin(const pv_loop_run *run)
     pv_machine *m = run->m;
     sym_ref guard = m->state.guard;
     m->state.guard = sym_and(m->ctx, run->entry.guard, run->spin.loads);
-    pv_record_wait(m, run->stmt, run->spin.wait);
+    pv_signal wait = run->spin.wait;
+    if (wait.root->space == PV_SHARED) {
+        pv_record_wait(m, run->stmt, wait);
+    } else if (!m->probing && !sym_is_false(m->state.guard)) {
+        wait.place = pv_here(m, run->stmt);
+        TIRX_ARENA_PUSH(m->arena, m->launch->spins, tirx_arena_copy(m->arena, &wait, sizeof wait));
+    }
     m->state.guard = m->model->unsupported ? m->state.guard : guard;
 }
