@@ -148,3 +148,49 @@ def launch_follows_itself(X: T.Tensor((32,), T.int32), rounds: T.int32):
             T.ptx.griddepcontrol.launch_dependents()
             T.ptx.griddepcontrol.wait()  # miss a: => pass
             X[T.cuda.thread_idx("x")] ^= 1  # error a: [data-race]
+
+
+# In the lockstep run every block would read the index before any has changed it.
+@T.function
+def turns_run_against_the_text(Turn: T.Tensor((1,), T.int32), At: T.Tensor((1,), T.int32), Y: T.Tensor((4,), T.int32)):
+    # tirx: assume Turn[0] == 0 and At[0] == 0
+    T.device_entry(launch=T.cuda.LaunchConfig(grid=3, block=1))
+    b = T.cuda.block_idx("x")
+    seen: T.int32 = -1
+    while seen != b:
+        T.ptx.ld.acquire.gpu.global_.s32(seen, Turn.ptr_to([0]))
+    Y[At[0] % 4] = b  # miss a: At[0] % 4 => At[0]  # error a: [out-of-bounds]
+    At[0] = 4
+    T.ptx.st.release.gpu.global_.s32(Turn.ptr_to([0]), b + 1)
+
+
+# Only the total order of `fence.sc` carries a release from one thread's fence to another's update.
+@T.function
+def fence_and_update_in_two_threads(Data: T.Tensor((1,), T.int32), Flag: T.Tensor((1,), T.int32), Y: T.Tensor((2,), T.int32)):
+    # tirx: assume Flag[0] == 0
+    T.device_entry(launch=T.cuda.LaunchConfig(grid=2, block=2))
+    t = T.cuda.thread_idx("x")
+    if T.cuda.block_idx("x") == 0:
+        if t == 1:
+            Data[0] = 1  # unknown a: [data-race]  # error b: [data-race]
+            T.ptx.fence.sc.gpu()  # miss a: sc => acq_rel
+        T.cuda.cta_sync()
+        if t == 0:
+            T.ptx.st.relaxed.gpu.global_.s32(Flag.ptr_to([0]), 1)
+    else:
+        seen: T.int32
+        T.ptx.ld.relaxed.gpu.global_.s32(seen, Flag.ptr_to([0]))
+        T.ptx.fence.sc.gpu()
+        if seen != 0:  # miss b: != => ==
+            Y[t] = Data[0]
+
+
+@T.function
+def launch_between_ends_the_first(X: T.Tensor((1,), T.int32), Y: T.Tensor((2,), T.int32)):
+    with T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=1)):
+        X[0] = 1  # unknown a: [data-race]
+    with T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=1, programmatic_stream_serialization=False)):  # miss a: False => True
+        T.ptx.griddepcontrol.launch_dependents()
+        Y[0] = 1
+    with T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=1, programmatic_stream_serialization=True)):
+        Y[1] = X[0]
