@@ -136,6 +136,42 @@ static void set_text(json_object *object, const cli_result *result)
     cli_printer_free(&printer);
 }
 
+static json_object *clean_runs_json(const tirx_clean_runs *clean)
+{
+    json_object *object = json_object_new_object();
+    json_object *sizes = set_child(object, "sizes", json_object_new_object());
+    TIRX_EACH (i, clean->sizes)
+        set_integer(sizes, clean->sizes.items[i].name, clean->sizes.items[i].value);
+    set_integer(object, "runs", clean->runs);
+    set_child(object, "whole_grid", json_object_new_boolean(!clean->blocks.count));
+    json_object *blocks = set_child(object, "blocks", json_object_new_array());
+    TIRX_EACH (i, clean->blocks) {
+        json_object *index = json_object_new_array();
+        for (int axis = 0; axis < 3; axis++)
+            json_object_array_add(index, json_object_new_int64(clean->blocks.items[i].index[axis]));
+        json_object_array_add(blocks, index);
+    }
+    return object;
+}
+
+static void set_assistance(json_object *object, const tirx_assistance *assistance)
+{
+    if (assistance->preconditions.count)
+        set_strings(object, "suggested_preconditions", assistance->preconditions.items,
+                    assistance->preconditions.count);
+    json_object *rules =
+        assistance->proved_rules.count ? set_child(object, "proved_rules", json_object_new_array()) : NULL;
+    TIRX_EACH (i, assistance->proved_rules)
+        json_object_array_add(rules, json_object_new_string(tirx_rule_name(assistance->proved_rules.items[i])));
+    if (!assistance->has_searched)
+        return;
+    json_object *search = set_child(object, "search", json_object_new_object());
+    json_object *clean = set_child(search, "clean", json_object_new_array());
+    TIRX_EACH (i, assistance->clean)
+        json_object_array_add(clean, clean_runs_json(&assistance->clean.items[i]));
+    set_string(search, "limit", assistance->search_limit);
+}
+
 static json_object *kernel_json(const cli_result *result)
 {
     const cli_outcome *outcome = &result->outcome;
@@ -154,6 +190,7 @@ static json_object *kernel_json(const cli_result *result)
     json_object *findings = set_child(object, "findings", json_object_new_array());
     TIRX_EACH (i, outcome->report.findings)
         add_finding(findings, result, &outcome->report.findings.items[i], cli_fingerprint(result, i));
+    set_assistance(object, &outcome->assistance);
     if (result->suppressed.count)
         set_suppressed(object, result);
     if (outcome->values.count)

@@ -150,6 +150,60 @@ static void put_verdict(cli_printer *printer, const cli_result *result)
     cli_newline(printer);
 }
 
+static void put_proved_rules(cli_printer *printer, const cli_outcome *outcome)
+{
+    const tirx_assistance *assistance = &outcome->assistance;
+    cli_put(printer, CLI_BOLD, "note");
+    cli_put(printer, CLI_PLAIN, ": whatever the findings above come to, these rules cannot fire");
+    TIRX_EACH (i, assistance->proved_rules)
+        cli_put(printer, CLI_PLAIN, "%s%s", i ? ", " : ": ", tirx_rule_name(assistance->proved_rules.items[i]));
+    if (outcome->report.assumptions.count)
+        put_assumptions(printer, &outcome->report);
+    cli_newline(printer);
+}
+
+static void put_clean_runs(cli_printer *printer, const tirx_clean_runs *clean)
+{
+    cli_put(printer, CLI_PLAIN, "    ");
+    TIRX_EACH (i, clean->sizes)
+        cli_put(printer, CLI_PLAIN, "%s = %" PRId64 "%s", clean->sizes.items[i].name, clean->sizes.items[i].value,
+                i + 1 < clean->sizes.count ? ", " : ": ");
+    cli_put(printer, CLI_PLAIN, "%" PRId64 " run%s of %s", clean->runs, clean->runs == 1 ? "" : "s",
+            clean->blocks.count ? "only" : "the whole grid");
+    TIRX_EACH (i, clean->blocks) {
+        const int64_t *index = clean->blocks.items[i].index;
+        cli_put(printer, CLI_PLAIN, "%s block (%" PRId64 ", %" PRId64 ", %" PRId64 ")", i ? " and" : "", index[0],
+                index[1], index[2]);
+    }
+    cli_newline(printer);
+}
+
+static void put_search(cli_printer *printer, const tirx_assistance *assistance)
+{
+    cli_put(printer, CLI_BOLD, "note");
+    if (assistance->clean.count)
+        cli_put(printer, CLI_PLAIN, ": these runs showed no error, which says nothing of other inputs or schedules:");
+    else
+        cli_put(printer, CLI_PLAIN, ": no run on small sizes reached its end%s%s", assistance->search_limit ? ": " : "",
+                assistance->search_limit ? assistance->search_limit : "");
+    cli_newline(printer);
+    TIRX_EACH (i, assistance->clean)
+        put_clean_runs(printer, &assistance->clean.items[i]);
+}
+
+/* What is said of a kernel whose findings are all set aside is of no interest. */
+static void put_assistance(cli_printer *printer, const cli_result *result)
+{
+    const tirx_assistance *assistance = &result->outcome.assistance;
+    if (result->is_excused || (!assistance->proved_rules.count && !assistance->has_searched))
+        return;
+    if (assistance->proved_rules.count)
+        put_proved_rules(printer, &result->outcome);
+    if (assistance->has_searched)
+        put_search(printer, assistance);
+    cli_newline(printer);
+}
+
 static void put_kernel(cli_printer *printer, const cli_result *result)
 {
     const cli_outcome *outcome = &result->outcome;
@@ -160,6 +214,7 @@ static void put_kernel(cli_printer *printer, const cli_result *result)
         put_verdict(printer, result);
     TIRX_EACH (i, report->findings)
         cli_put_finding(printer, result, &report->findings.items[i]);
+    put_assistance(printer, result);
     put_values(printer, outcome);
 }
 

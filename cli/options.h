@@ -14,7 +14,7 @@ typedef struct {
     const char *name;
     const char *operands;         /* Such as "PATH...". */
     const char *about, *epilogue; /* The help before and after the options. */
-    const cli_option *tables[2];  /* Its own options. A table may be NULL. */
+    const cli_option *tables[3];  /* Its own options. A table may be NULL. */
     bool checks_kernels;          /* It has workers, and reports to standard output. */
     const char *without_path;     /* One of its own options that needs no path, or NULL. */
     bool compares;                /* What it checks are pairs. */

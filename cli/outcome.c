@@ -156,6 +156,33 @@ static void pass_picture(wire *w, cli_picture *picture)
     pass_required_string(w, &picture->html);
 }
 
+static void pass_rule(wire *w, tirx_rule *rule)
+{
+    *rule = (tirx_rule)pass_at_most(w, *rule, TIRX_RULE_COUNT - 1);
+}
+
+static void pass_block(wire *w, tirx_block_index *block)
+{
+    for (int axis = 0; axis < 3; axis++)
+        block->index[axis] = pass_integer(w, block->index[axis]);
+}
+
+static void pass_clean_runs(wire *w, tirx_clean_runs *clean)
+{
+    PASS_VEC(w, clean->sizes, pass_size);
+    PASS_VEC(w, clean->blocks, pass_block);
+    clean->runs = pass_integer(w, clean->runs);
+}
+
+static void pass_assistance(wire *w, tirx_assistance *assistance)
+{
+    PASS_VEC(w, assistance->preconditions, pass_required_string);
+    PASS_VEC(w, assistance->proved_rules, pass_rule);
+    assistance->has_searched = pass_at_most(w, assistance->has_searched, true);
+    PASS_VEC(w, assistance->clean, pass_clean_runs);
+    pass_string(w, &assistance->search_limit);
+}
+
 static void pass_outcome(wire *w, cli_outcome *outcome)
 {
     w->arena = &outcome->report.arena;
@@ -163,6 +190,7 @@ static void pass_outcome(wire *w, cli_outcome *outcome)
     PASS_VEC(w, outcome->report.findings, pass_finding);
     PASS_VEC(w, outcome->report.assumptions, pass_required_string);
     PASS_VEC(w, outcome->report.conditions, pass_string);
+    pass_assistance(w, &outcome->assistance);
     outcome->clean = pass_at_most(w, outcome->clean, true);
     PASS_VEC(w, outcome->values, pass_required_string);
     outcome->relation = (tirx_relation)pass_at_most(w, outcome->relation, TIRX_DIFFERENT);

@@ -3,6 +3,7 @@
 #define CLI_OUTCOME_H
 
 #include "lint/lint.h"
+#include "verifier/assist.h"
 #include "verifier/equiv.h"
 
 /* What the lint adds to a report, in whose arena it lives. It never goes through a pipe. */
@@ -23,6 +24,7 @@ typedef struct {
 /* A zeroed one is `unknown`. */
 typedef struct {
     tirx_report report;
+    tirx_assistance assistance;
     tirx_ctx error;                /* A fault of the input, for exit status 2. */
     bool clean;                    /* One run ended without a fault, which proves nothing. */
     TIRX_VEC(const char *) values; /* Lines that show what a run computed, in the report's arena. */

@@ -16,7 +16,7 @@ static const cli_command command = {
                 "\n"
                 "Exit status: 0 all proved, 1 a bug, 2 bad usage or input, 3 something is unknown.\n"
                 "When several apply, 1 wins over 2 and 2 over 3.\n",
-    .tables = {cli_proof_options, cli_cache_options},
+    .tables = {cli_proof_options, cli_assist_options, cli_cache_options},
     .checks_kernels = true,
     .has_project = true,
 };
@@ -24,7 +24,7 @@ static const cli_command command = {
 int main(int argc, char **argv)
 {
     cli_options options;
-    cli_proof_settings settings = {0};
+    cli_proof_settings settings = {.assists = true};
     int code;
     if (cli_parse_options(&command, argc, argv, &options, &code) && cli_read_proof_settings(&options, &settings)) {
         cli_checker prover = cli_prover(&settings);

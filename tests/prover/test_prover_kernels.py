@@ -8,7 +8,8 @@ from near_misses import all_cases
 
 @pytest.mark.parametrize("case", all_cases(), ids=str)
 def test_answer(case):
-    _, output = as_json(verify, f"-::{case.kernel.name}", input=without_answers(case.source))
+    """Without the search, which would hide whether the prover knows where it stops."""
+    _, output = as_json(verify, f"-::{case.kernel.name}", "--search=0", input=without_answers(case.source))
     assert output["errors"] == []
     [report] = output["kernels"]
     summary = [

@@ -20,7 +20,7 @@ PARTS = {
     ),
     "sym": ("sym/",),
     "interpreter": ("verifier/interp/",),
-    "replay": ("verifier/prover/check/witness.c", "verifier/prover/check/input.c"),
+    "replay": ("verifier/prover/check/witness.c", "verifier/prover/check/input.c", "verifier/prover/assist/search.c"),
     "prover": ("verifier/prover/",),
     "search": ("verifier/equiv/search/",),
     "equiv": ("verifier/equiv/",),

@@ -1,6 +1,13 @@
 prover = declare_dependency(
   link_with: static_library(
     'tirx-prover',
+    'assist/assist.c',
+    'assist/examination.c',
+    'assist/remedies.c',
+    'assist/rules.c',
+    'assist/search.c',
+    'assist/sizes.c',
+    'assist/suggestions.c',
     'check/accumulators.c',
     'check/advice.c',
     'check/agreement.c',
