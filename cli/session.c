@@ -138,10 +138,10 @@ static void expect_kernel(session *s, const cli_input *input, kernel_task *task)
     cli_setup *setup = &task->setup;
     if (!setup->file || is_input_error(entry))
         return;
-    setup->may_suppress = cli_expect_kernel(s->project, s->file, input->source, entry, &setup->settings);
+    setup->may_suppress = cli_expect_kernel(s->project, setup->file, input->source, entry, &setup->settings);
     if (entry->function)
         cli_note_settings(s->project, &setup->settings, input, entry);
-    s->file->has_unread |= !entry->function;
+    setup->file->has_unread |= !entry->function;
 }
 
 static void add_kernel(session *s, const cli_input *input, const kernel_task *task, bool is_in_batch)
