@@ -15,7 +15,7 @@ sym_ref sym_bool(sym_ctx *ctx, bool value)
     return ctx->truths[value];
 }
 
-static sym_int common_factor(sym_linear linear)
+sym_int sym_common_factor(sym_linear linear)
 {
     sym_int factor = 0;
     TIRX_EACH (i, linear)
@@ -63,7 +63,7 @@ static sym_ref compare(sym_ctx *ctx, sym_kind kind, sym_ref term)
     sym_ref by_cases = compare_choice(ctx, kind, linear);
     if (by_cases)
         return by_cases;
-    sym_int factor = common_factor(linear);
+    sym_int factor = sym_common_factor(linear);
     if (kind == SYM_EQ) {
         if (sym_floor_mod(linear.constant, factor) != 0)
             return sym_bool(ctx, false);

@@ -54,6 +54,8 @@ sym_int sym_exact_mul(sym_ctx *ctx, sym_int a, sym_int b);
 sym_int sym_floor_div(sym_int a, sym_int b);
 sym_int sym_floor_mod(sym_int a, sym_int b);
 sym_int sym_gcd(sym_int a, sym_int b);
+/* Of the coefficients, without the constant. 0 if there are none. */
+sym_int sym_common_factor(sym_linear linear);
 /* The value of the interval of `term` that is nearest 0. */
 sym_int sym_default_value(sym_ref term);
 

@@ -19,9 +19,7 @@ static void add_distinct(sym_refs *items, sym_ref item)
 static sym_ref primitive(sym_ctx *ctx, sym_ref term)
 {
     sym_linear linear = sym_summands(term);
-    sym_int factor = 0;
-    TIRX_EACH (i, linear)
-        factor = sym_gcd(factor, linear.coefficients[i]);
+    sym_int factor = sym_common_factor(linear);
     return linear.count ? sym_div_by(ctx, term, linear.coefficients[0] < 0 ? -factor : factor) : term;
 }
 

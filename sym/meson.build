@@ -20,6 +20,7 @@ sym_library = both_libraries(
   'preprocess.c',
   'print.c',
   'problem.c',
+  'purify.c',
   'refine.c',
   'solve.c',
   'traverse.c',
