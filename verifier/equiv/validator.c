@@ -152,15 +152,9 @@ static void assume(tirx_report *report, const char *text)
     TIRX_ARENA_PUSH(&report->arena, report->assumptions, tirx_arena_printf(&report->arena, "%s", text));
 }
 
-static bool find_launch(const tirx_node *node, void *found)
-{
-    *(bool *)found |= tirx_is_launch(node);
-    return !node->type && !*(bool *)found;
-}
-
 static void accept_proof(const tirx_validator *validator, const eq_problem *problem, tirx_report *report)
 {
-    bool launches = false, has_raw_pointer = false;
+    bool has_raw_pointer = false;
     report->verdict = TIRX_PROVED;
     assume(report, "BEFORE is safe on the input, ends, and overflows no signed integer");
     TIRX_EACH (i, validator->inputs.assumptions)
@@ -169,8 +163,7 @@ static void accept_proof(const tirx_validator *validator, const eq_problem *prob
         has_raw_pointer |= !validator->inputs.roots.items[i]->bytes;
     if (has_raw_pointer)
         assume(report, "a raw pointer has the extent that BEFORE needs");
-    tirx_walk(tirx_as_function(problem->restated[EQ_AFTER].function)->body, find_launch, &launches);
-    if (launches)
+    if (tirx_any_statement(tirx_as_function(problem->restated[EQ_AFTER].function)->body, tirx_is_launch))
         assume(report, "each grid fits the driver's limits");
     TIRX_EACH (i, problem->assumptions)
         assume(report, problem->assumptions.items[i]);

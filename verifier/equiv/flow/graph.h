@@ -225,6 +225,8 @@ sym_int fl_common_divisor(sym_int a, sym_int b);
 bool fl_contains(sym_refs terms, sym_ref term);
 void fl_add_once(fl_graph *g, sym_refs *terms, sym_ref term);
 
+/* questions.c */
+
 /* True is a proof, and false says nothing. */
 bool fl_is_impossible(fl_graph *g, sym_ref formula);
 /* Values for which `formula` seems to hold, or NULL. */

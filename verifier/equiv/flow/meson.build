@@ -10,6 +10,7 @@ flow_sources = files(
   'needs.c',
   'operations.c',
   'pieces.c',
+  'questions.c',
   'read_arithmetic.c',
   'read_calls.c',
   'read_counters.c',

@@ -1,5 +1,6 @@
 /* Operations on floats and bits. They are unknown functions, apart from the identities here, which hold for every
  * operand if all NaNs count as one. */
+#include "../floats/floats.h"
 #include "graph.h"
 
 #include <math.h>
@@ -7,38 +8,14 @@
 
 enum { MAX_PARTS = 16 };
 
-/* The digits of a type, and the exponents of its least normal number and of infinity as `frexp` counts them. */
-typedef struct {
-    int digits, least, most;
-} float_format;
-
-static float_format format_of(tirx_dtype dtype)
-{
-    if (dtype.code == TIRX_BFLOAT)
-        return (float_format){8, -125, 128};
-    if (dtype.code != TIRX_FLOAT)
-        return (float_format){0};
-    return dtype.bits == 16   ? (float_format){11, -13, 16}
-           : dtype.bits == 32 ? (float_format){24, -125, 128}
-                              : (float_format){53, -1021, 1024};
-}
-
 bool fl_is_ieee(tirx_dtype dtype)
 {
-    return format_of(dtype).digits > 0;
+    return dtype.code == TIRX_FLOAT || dtype.code == TIRX_BFLOAT;
 }
 
 sym_ref fl_float(fl_graph *g, double value, tirx_dtype dtype)
 {
-    float_format format = format_of(dtype);
-    if (isfinite(value) && dtype.bits < 64) {
-        int exponent = 0;
-        (void)frexp(value, &exponent);
-        int unit = (exponent > format.least ? exponent : format.least) - format.digits;
-        value = ldexp(nearbyint(ldexp(value, -unit)), unit);
-        value = fabs(value) >= ldexp(1, format.most) ? copysign(INFINITY, value) : value;
-    }
-    return sym_const(g->ctx, pv_float_key(value, dtype));
+    return sym_const(g->ctx, pv_float_key(nf_decode(dtype, nf_encode(dtype, value)), dtype));
 }
 
 double fl_float_value(sym_ref constant, tirx_dtype dtype)
