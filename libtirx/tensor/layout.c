@@ -170,3 +170,54 @@ const tirx_node *tirx_layout_of(tirx_builder *builder, const tirx_tensor_type *t
 {
     return type->layout ? type->layout : tirx_row_major_layout(builder, type->shape);
 }
+
+/* `wider[unit]` is the scope within which the axes number that unit, or the unit itself while there is none. */
+static tirx_status link_axis(tirx_ctx *ctx, const tirx_node *layout, const char *name, tirx_thread_scope *wider)
+{
+    const tirx_axis *axis = tirx_find_axis(name);
+    if (!axis)
+        return tirx_fail(ctx, TIRX_ERR_TYPE, tirx_span_of(layout), "no layout axis is called `%s`", name);
+    if (!axis->is_thread)
+        return TIRX_OK;
+    if (wider[axis->unit] != axis->unit && wider[axis->unit] != axis->within)
+        return tirx_fail(ctx, TIRX_ERR_TYPE, tirx_span_of(layout), "this layout numbers a %s in both a %s and a %s",
+                         tirx_thread_scope_name(axis->unit), tirx_thread_scope_name(wider[axis->unit]),
+                         tirx_thread_scope_name(axis->within));
+    wider[axis->unit] = axis->within;
+    return TIRX_OK;
+}
+
+static tirx_status link_axes(tirx_ctx *ctx, const tirx_node *layout, tirx_nodes parts, tirx_thread_scope *wider)
+{
+    TIRX_EACH (i, parts) {
+        const tirx_attr *offset = tirx_as_attr(parts.items[i]);
+        if (link_axis(ctx, layout, offset ? offset->name : iter_in(parts, i)->axis, wider))
+            return TIRX_ERR_TYPE;
+    }
+    return TIRX_OK;
+}
+
+tirx_status tirx_layout_scopes(tirx_ctx *ctx, const tirx_node *layout, tirx_thread_scope *unit,
+                               tirx_thread_scope *within)
+{
+    const tirx_tile_layout *tile = tirx_need_layout(&(tirx_builder){.ctx = ctx}, layout);
+    tirx_thread_scope wider[TIRX_THREAD_SCOPE_COUNT];
+    for (tirx_thread_scope scope = 0; scope < TIRX_THREAD_SCOPE_COUNT; scope++)
+        wider[scope] = scope;
+    if (!tile || link_axes(ctx, layout, tile->shard, wider) || link_axes(ctx, layout, tile->replica, wider) ||
+        link_axes(ctx, layout, tile->offset, wider))
+        return TIRX_ERR_TYPE;
+    *unit = *within = TIRX_SCOPE_THREAD;
+    for (tirx_thread_scope scope = 0; scope < TIRX_THREAD_SCOPE_COUNT; scope++) {
+        if (wider[scope] == scope)
+            continue;
+        if (*unit == *within)
+            *unit = scope;
+        else if (scope != *within)
+            return tirx_fail(ctx, TIRX_ERR_TYPE, tirx_span_of(layout),
+                             "the thread axes of this layout reach a %s, but go on from a %s",
+                             tirx_thread_scope_name(*within), tirx_thread_scope_name(scope));
+        *within = wider[scope];
+    }
+    return TIRX_OK;
+}
