@@ -5,6 +5,7 @@
 #include "../io.h"
 #include "paths.h"
 #include "tirx/private/file.h"
+#include "tirx/private/text.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -16,7 +17,6 @@
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
-#include <utf8proc.h>
 
 #define FORMAT "tirx-baseline"
 
@@ -167,22 +167,13 @@ static void read_document(cli_baseline *b, json_object *root, const char *text)
         read_entries(b, findings, text);
 }
 
-/* How many of the first bytes are UTF-8 without a NUL. json-c takes any, which a rewrite would then alter or lose. */
-static size_t sound_length(const char *text)
-{
-    const uint8_t *at = (const uint8_t *)text;
-    int32_t code;
-    for (utf8proc_ssize_t size; *at && (size = utf8proc_iterate(at, -1, &code)) > 0;)
-        at += size;
-    return (size_t)((const char *)at - text);
-}
-
 static void parse(cli_baseline *b, const tirx_text *bytes)
 {
     json_tokener *tokener = json_tokener_new();
     size_t mark = strncmp(bytes->data, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
     const char *text = bytes->data + mark;
-    size_t sound = sound_length(text);
+    /* json-c takes any bytes, which a rewrite would then alter or lose. */
+    size_t sound = tirx_utf8_length(text);
     json_object *root = json_tokener_parse_ex(tokener, text, (int)sound + !text[sound]);
     size_t end = json_tokener_get_parse_end(tokener);
     if (root && end >= sound && mark + sound == bytes->length) {

@@ -1,12 +1,12 @@
 /* Plain data in strict JSON. What a JSON number or string cannot hold exactly is spelled another way. */
 #include "internal.h"
+#include "tirx/private/text.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <utf8proc.h>
 
 /* Many readers of JSON keep numbers as doubles. */
 #define LARGEST_NUMBER ((INT64_C(1) << 53) - 1)
@@ -16,18 +16,10 @@ static const char hex_digits[] = "0123456789abcdef";
 
 void js_write_integer(tirx_text *out, tirx_wide value)
 {
-    char digits[24], *end = digits + sizeof digits, *first = end;
     bool is_quoted = value > LARGEST_NUMBER || value < -LARGEST_NUMBER;
-    uint64_t rest = (uint64_t)(value < 0 ? -value : value);
-    do
-        *--first = (char)('0' + rest % 10);
-    while (rest /= 10);
-    if (value < 0)
-        *--first = '-';
-    if (is_quoted)
-        tirx_text_printf(out, "\"%.*s\"", (int)(end - first), first);
-    else
-        tirx_text_append(out, first, (size_t)(end - first));
+    tirx_text_append(out, "\"", is_quoted);
+    tirx_text_integer(out, value < 0, (uint64_t)(value < 0 ? -value : value));
+    tirx_text_append(out, "\"", is_quoted);
 }
 
 /* NULL unless `value` is a string without a NUL. */
@@ -95,18 +87,9 @@ bool js_read_float(json_object *value, double *result)
     return isnan(*result);
 }
 
-static bool is_utf8(const char *text)
-{
-    utf8proc_int32_t code;
-    for (utf8proc_ssize_t length; *text; text += length)
-        if ((length = utf8proc_iterate((const utf8proc_uint8_t *)text, -1, &code)) <= 0)
-            return false;
-    return true;
-}
-
 void js_write_string(tirx_text *out, const char *value)
 {
-    if (!is_utf8(value)) {
+    if (value[tirx_utf8_length(value)]) {
         tirx_text_printf(out, "{\"hex\":\"");
         for (const unsigned char *byte = (const unsigned char *)value; *byte; byte++)
             tirx_text_append(out, (char[]){hex_digits[*byte >> 4], hex_digits[*byte & 15]}, 2);

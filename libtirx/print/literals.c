@@ -1,20 +1,10 @@
 /* Numbers, strings and the dicts of attributes. All are printed in ASCII. */
 #include "printer.h"
+#include "tirx/private/text.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <utf8proc.h>
-
-static bool is_utf8(const char *text)
-{
-    utf8proc_int32_t c = 0;
-    for (utf8proc_ssize_t size = 0; *text; text += size) {
-        size = (unsigned char)*text < 0x80 ? 1 : utf8proc_iterate((const uint8_t *)text, -1, &c);
-        if (size < 0)
-            return false;
-    }
-    return true;
-}
 
 static void escape(printer *p, unsigned c)
 {
@@ -31,7 +21,7 @@ static void escape(printer *p, unsigned c)
 void pr_string(printer *p, const char *text)
 {
     /* No Python string holds bytes that are not UTF-8, so each of those is written as a character. */
-    bool is_text = is_utf8(text);
+    bool is_text = !text[tirx_utf8_length(text)];
     pr_text(p, is_text ? "\"" : "T.latin1(\"");
     while (*text) {
         size_t run = 0;
@@ -50,14 +40,7 @@ void pr_string(printer *p, const char *text)
 
 void pr_integer(printer *p, int64_t value)
 {
-    char digits[24], *first = digits + sizeof digits;
-    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
-    do
-        *--first = (char)('0' + rest % 10);
-    while (rest /= 10);
-    if (value < 0)
-        *--first = '-';
-    tirx_text_append(&p->line, first, (size_t)(digits + sizeof digits - first));
+    tirx_text_integer(&p->line, value < 0, value < 0 ? -(uint64_t)value : (uint64_t)value);
 }
 
 static const char *non_finite_name(double value)

@@ -1,11 +1,12 @@
 /* Growable text. */
-#include "tirx/support.h"
+#include "tirx/private/text.h"
 
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <utf8proc.h>
 
 static void reserve(tirx_text *text, size_t more)
 {
@@ -49,6 +50,17 @@ void tirx_text_printf(tirx_text *text, const char *format, ...)
     va_end(args);
 }
 
+void tirx_text_integer(tirx_text *text, bool is_negative, uint64_t magnitude)
+{
+    char digits[24], *end = digits + sizeof digits, *first = end;
+    do
+        *--first = (char)('0' + magnitude % 10);
+    while (magnitude /= 10);
+    if (is_negative)
+        *--first = '-';
+    tirx_text_append(text, first, (size_t)(end - first));
+}
+
 void tirx_text_float(tirx_text *text, double real)
 {
     char shortest[40];
@@ -78,4 +90,13 @@ char *tirx_text_finish(tirx_text *text, tirx_arena *arena)
     free(text->data);
     *text = (tirx_text){0};
     return copy;
+}
+
+size_t tirx_utf8_length(const char *text)
+{
+    const uint8_t *at = (const uint8_t *)text;
+    utf8proc_int32_t code;
+    for (utf8proc_ssize_t size; *at && (size = *at < 0x80 ? 1 : utf8proc_iterate(at, -1, &code)) > 0;)
+        at += size;
+    return (size_t)((const char *)at - text);
 }
