@@ -31,7 +31,11 @@ def report(source, *options):
 SEGMENTS = f"At: T.Tensor((m + 1,), T.int32), {DATA}"
 SUGGESTIONS = {
     "gather": (script(f"{TABLE}, {DATA}, {OUT}", "Y[i] = X[At[i]]"), "bug", ["in_range(At, 0, n)"]),
-    "padding": (script(f"{TABLE}, {DATA}, {OUT}", "if At[i] >= 0:\n    Y[i] = X[At[i]]"), "bug", ["in_range(At, -1, n)"]),
+    "padding": (
+        script(f"{TABLE}, {DATA}, {OUT}", "if At[i] >= 0:\n    Y[i] = X[At[i]]"),
+        "bug",
+        ["in_range(At, -1, n)"],
+    ),
     "scatter": (script(f"{TABLE}, {DATA}, {OUT}", "X[At[i]] = Y[i]"), "bug", ["in_range(At, 0, n)", "distinct(At)"]),
     "pages": (
         script(f"{TABLE}, X: T.Tensor((n, 16), T.float32), {OUT}", "Y[i] = X[At[i] // 16, At[i] % 16]"),

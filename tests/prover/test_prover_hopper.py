@@ -1,18 +1,20 @@
 """The Hopper GEMMs of the corpus give their product, and a proof lists what it assumes of warpgroups and blocks."""
 
+import random
 import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 from answers import without_answers
-from commands import as_json, run, verify
+from commands import as_json, run, verdicts, verify
 from libraries import parse
 from near_misses import all_cases
 
 CORPUS = Path(__file__).parents[2] / "corpus"
 CASES = {str(case): case for case in all_cases()}
 JOINT = "a warpgroup runs each `wgmma.mma_async` as one"
+CASES_OF_FOOTPRINTS = 32
 M, N, K = 130, 20, 200
 
 
@@ -77,3 +79,55 @@ def test_the_last_block_may_reset_the_count(seed):
     source = without_answers(CASES["counters::last_block_sums"].source)
     done = run("-::last_block_sums", "--set", "n=3", "--seed", seed, input=source)
     assert done.returncode == 0, done.stdout
+
+
+# One chunk is written late, by one warp, or not at all. Whether that matters depends on who reads it.
+FOOTPRINT = """
+@T.function
+def case_{number}(C: T.Tensor((128, 8), T.float32)):
+    T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=128))
+    t = T.cuda.thread_idx("x")
+    pool = T.alloc_shared((1024, 4), T.uint32, align=1024)
+    d = T.alloc_local((8,), T.float32)
+    a_desc: T.uint64
+    b_desc: T.uint64
+    T.cuda.wgmma.encode_matrix_descriptor(T.address_of(a_desc), pool.ptr_to([{a}, 0]), {fields})
+    T.cuda.wgmma.encode_matrix_descriptor(T.address_of(b_desc), pool.ptr_to([{b}, 0]), {fields})
+    for i in range(8):
+        if i * 128 + t != {chunk}:
+            T.ptx.st.shared.v4.b32(pool.ptr_to([i * 128 + t, 0]), 0, 0, 0, 0)
+    T.cuda.cta_sync()
+    if t == {writer}:
+        T.ptx.st.shared.v4.b32(pool.ptr_to([{chunk}, 0]), 0, 0, 0, 0)
+    T.cuda.warp_sync()
+    T.ptx.fence.proxy.async_.shared__cta()
+    T.ptx.wgmma.fence.sync.aligned()
+    T.ptx[WGMMA](*[d[i] for i in range(8)], a_desc, b_desc, False, 1, 1, {transposed}, {transposed})
+    T.ptx.wgmma.commit_group.sync.aligned()
+    T.ptx.wgmma.wait_group.sync.aligned(0)
+    for i in range(8):
+        C[t, i] = d[i]
+"""
+
+
+def test_the_prover_and_the_interpreter_read_the_same_chunks():
+    draw = random.Random(0)
+    source = 'from tvm_tirx.script import tirx as T\nWGMMA = "wgmma.mma_async.sync.aligned.m64n16k16.f32.f16.f16"\n'
+    for number in range(CASES_OF_FOOTPRINTS):
+        swizzle, transposed = number % 4, number // 4 % 2
+        width = 8 << swizzle  # The chunks of eight rows.
+        leading, stride = (2 * width, width) if swizzle else (width, 2 * width)
+        a = 0 if transposed else 2 * draw.randrange(max(width // 16, 1))
+        source += FOOTPRINT.format(
+            number=number,
+            a=a,
+            b=512 + a,
+            fields=f"{leading}, {stride}, {swizzle}",
+            transposed=transposed,
+            chunk=draw.choice([0, 0, 0, 512]) + draw.randrange(128 if transposed or not swizzle else 8 * width),
+            writer=draw.choice([0, 32, 64, 96, 128]),
+        )
+    proofs = verdicts(as_json(verify, "-", input=source)[1])
+    assert {verdict for _, verdict in proofs} == {"proved", "bug"}, proofs
+    for name in (name for name, verdict in proofs if verdict == "proved"):
+        assert run(f"-::{name}", input=source).returncode == 0, name

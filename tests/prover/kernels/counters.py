@@ -194,3 +194,18 @@ def launch_between_ends_the_first(X: T.Tensor((1,), T.int32), Y: T.Tensor((2,), 
         Y[0] = 1
     with T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=1, programmatic_stream_serialization=True)):
         Y[1] = X[0]
+
+
+@T.function
+def scan_looks_back(Data: T.Tensor((n,), T.int32), Flags: T.Tensor((n,), T.int32)):
+    # tirx: assume in_range(Flags, 0, 1)
+    T.device_entry(launch=T.cuda.LaunchConfig(grid=n, block=1))
+    b = T.cuda.block_idx("x")
+    if b > 0:
+        seen: T.int32
+        T.ptx.ld.acquire.gpu.global_.s32(seen, Flags.ptr_to([b - 1]))  # miss a: acquire => relaxed
+        while seen == 0:
+            T.cuda.nano_sleep(20)
+            T.ptx.ld.acquire.gpu.global_.s32(seen, Flags.ptr_to([b - 1]))
+        Data[b] = Data[b] ^ Data[b - 1]  # error a: [data-race]
+    T.ptx.st.release.gpu.global_.s32(Flags.ptr_to([b]), 1)

@@ -105,7 +105,7 @@ static void read_matrix(const multiplication *op, size_t position, int rows, boo
     sym_ref descriptor = pv_evaluate_index(m, op->call->args.items[position + 1]);
     if (start.root && start.root->space != PV_SHARED)
         pv_give_up(m, node, "a matrix of `wgmma` is modelled only in shared memory");
-    if (m->probing || sym_is_false(m->state.guard))
+    if (!start.root || m->probing || sym_is_false(m->state.guard))
         return;
     require_agreement(op, pv_use(m, node, start));
     uint64_t layout = read_layout(m, node, descriptor);
