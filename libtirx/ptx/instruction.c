@@ -73,6 +73,15 @@ static ptx_value with_indices(ptx_step *s, ptx_value element, ptx_value (*change
     return element;
 }
 
+/* A name for `operand` through which the origin of an address still shows. */
+static ptx_value define(ptx_step *s, ptx_value operand)
+{
+    ptx_value name = ptx_name(s, operand);
+    if (name && name != operand)
+        tirx_map_put(&s->survey->definitions, name, operand);
+    return name;
+}
+
 /* The operands are evaluated even if the instruction is then skipped, so what can break a rule by itself is evaluated
  * ahead of the predicate. The rest waits, since an address that is never used may be garbage. */
 static ptx_value evaluate_hazards(ptx_step *s, ptx_value operand)
@@ -84,12 +93,8 @@ static ptx_value evaluate_hazards(ptx_step *s, ptx_value operand)
     bool is_address =
         op && (op->role == TIRX_ROLE_POINTER || op->id == TIRX_OP_SHARED_ADDRESS || op->id == TIRX_OP_MAP_SHARED ||
                op->id == TIRX_OP_PTX_ADDR || op->id == TIRX_OP_REINTERPRET);
-    if (!is_address || s->depth == MAX_ADDRESS_DEPTH) {
-        ptx_value name = ptx_name(s, operand);
-        if (name && name != operand)
-            tirx_map_put(&s->survey->definitions, name, operand);
-        return name;
-    }
+    if (!is_address || s->depth == MAX_ADDRESS_DEPTH)
+        return define(s, operand);
     ptx_value args[2];
     s->depth++;
     TIRX_EACH (i, call->args)
@@ -107,7 +112,7 @@ static ptx_value repeatable(ptx_step *s, ptx_value operand)
     ptx_value core = operand;
     if (tirx_as_cast(core) || tirx_is_op(core, TIRX_OP_REINTERPRET))
         core = tirx_as_cast(core) ? tirx_as_cast(core)->value : tirx_as_call(core)->args.items[0];
-    return ptx_is_register(core) ? operand : ptx_name(s, operand);
+    return ptx_is_register(core) ? operand : define(s, operand);
 }
 
 typedef struct {
