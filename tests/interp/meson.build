@@ -4,6 +4,14 @@ foreach name : ['clock', 'input', 'number']
 endforeach
 
 run_kernels = executable('test-interp-kernels', 'test_kernels.c', dependencies: [interp, cmocka])
-foreach name : ['memory', 'races', 'shortcuts', 'threads', 'instructions', 'values', 'mbarriers', 'copies', 'flags']
+foreach name : ['memory', 'races', 'shortcuts', 'threads', 'instructions', 'values', 'mbarriers', 'copies', 'flags', 'clusters', 'tensor_memory', 'products', 'warpgroups']
   test('interp-' + name, run_kernels, args: files('kernels' / name + '.py'), timeout: 120)
 endforeach
+
+decoders = executable(
+  'test-interp-decoders',
+  'test_decoders.c',
+  files('../../verifier/prover/model/descriptors.c'),
+  dependencies: [interp, cmocka],
+)
+test('interp-decoders', decoders, timeout: 120)

@@ -11,6 +11,15 @@ static int element_bytes(const instruction *at)
     return tirx_dtype_bytes(at->dtype) / at->access->index_lanes;
 }
 
+/* Elements narrower than a byte are packed, and have the address of the byte in which they start. */
+static int64_t offset_of(tirx_dtype dtype, int64_t element, int64_t start)
+{
+    int bits = dtype.bits * dtype.lanes;
+    if (bits % 8 == 0)
+        return interp_multiply_add(element, bits / 8, start);
+    return interp_multiply_add(interp_multiply_add(element, bits, 0) >> 3, 1, start);
+}
+
 /* Finds the bytes of one lane of the indices. `*bad_axis` becomes the first axis that it leaves, or -1. */
 static lane_target resolve(machine *m, const thread *t, const instruction *at, int lane, int *bad_axis)
 {
@@ -34,7 +43,7 @@ static lane_target resolve(machine *m, const thread *t, const instruction *at, i
         if (any || tensor->has_layout)
             marks = interp_merge(marks, interp_taint_of_view(t->regs, tensor));
         target.element = interp_lay_out(t->regs, tensor, flat);
-        target.place.offset = interp_multiply_add(target.element, tirx_dtype_bytes(tensor->dtype), target.place.offset);
+        target.place.offset = offset_of(tensor->dtype, target.element, target.place.offset);
     }
     if (marks && !interp_can_use(m, t, marks, USE_ADDRESS))
         target.failure = interp_aftermath(marks);
@@ -109,6 +118,9 @@ static lane_target find_target(machine *m, const thread *t, const instruction *a
     int size = element_bytes(at);
     if (target.failure)
         return target;
+    /* Only a precondition indexes a raw tensor, whose first extent says nothing. */
+    if (bad_axis == 0 && where.root && where.root->storage->raw && at->access->view == where.root->storage->view)
+        bad_axis = -1;
     bool is_outside = bad_axis >= 0 || !where.root || where.root->is_null || where.offset < 0 ||
                       where.offset > where.root->size - size;
     if (m->tracer)
@@ -298,8 +310,30 @@ static void perform_lane(machine *m, thread *t, const instruction *at, int lane)
         note_atomic(m, t, at, target->place);
 }
 
+/* Most accesses are of this kind. False if there is anything to report or to note, and nothing is then done. */
+static bool access_simply(machine *m, thread *t, const instruction *at)
+{
+    const view *tensor = at->access->view;
+    value pointer = t->regs[tensor->pointer], index = t->regs[at->access->indices[0]];
+    int size = at->dtype.bits / 8;
+    place where = {m->roots.items[pointer.root], (int64_t)(index.bits * (uint64_t)size)};
+    if (m->observer || m->tracer || pointer.taint || index.taint || index.bits > INT32_MAX ||
+        where.offset >= where.root->size || (m->wanted && *m->wanted && (*m->wanted)->time == m->time + 1))
+        return false;
+    m->time++;
+    if (where.root->storage->feeds_cores)
+        interp_touch_registers(m, t, where, size);
+    if (at->opcode == DO_LOAD)
+        t->regs[at->out] = load(m, t, at, where);
+    else
+        interp_write(m, where, size, 0, t->regs[at->b]);
+    return true;
+}
+
 void interp_access(machine *m, thread *t, const instruction *at)
 {
+    if (at->access->is_simple && access_simply(m, t, at))
+        return;
     int lanes = at->access->index_lanes;
     while (m->targets.count < (size_t)lanes)
         TIRX_PUSH(m->targets, (lane_target){0});

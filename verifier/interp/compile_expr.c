@@ -130,13 +130,15 @@ static void compile_ramp(compiler *c, const tirx_ramp *ramp, operand out)
 
 static void compile_shuffle(compiler *c, const tirx_shuffle *shuffle, operand out)
 {
-    reg first = c->top;
+    instruction pick = {.opcode = DO_PICK, .dtype = tirx_dtype_with_lanes(out.dtype, 1), .a = c->top};
     TIRX_EACH (i, shuffle->vectors) {
         const tirx_node *part = shuffle->vectors.items[i];
-        interp_compile_into(c, part, interp_reserve(c, interp_dtype_of(c, part)));
+        if (shuffle->vectors.count == 1)
+            pick.a = interp_compile_expr(c, part).reg;
+        else
+            interp_compile_into(c, part, interp_reserve(c, interp_dtype_of(c, part)));
+        pick.c += interp_dtype_of(c, part).lanes;
     }
-    instruction pick = {
-        .opcode = DO_PICK, .dtype = tirx_dtype_with_lanes(out.dtype, 1), .a = first, .c = c->top - first};
     for (size_t i = 0; i < shuffle->indices.count && i < out.dtype.lanes; i++) {
         pick.out = out.reg + (reg)i;
         pick.b = interp_compile_as(c, shuffle->indices.items[i], INDEX_DTYPE).reg;

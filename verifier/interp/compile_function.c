@@ -14,6 +14,7 @@ static void free_frame(frame *function)
 {
     tirx_map_free(&function->bindings);
     tirx_map_free(&function->in_memory);
+    tirx_map_free(&function->fragments);
 }
 
 static void bind_symbol(compiler *c, const tirx_node *symbol, reg value)

@@ -292,11 +292,22 @@ static bool compile_primitive(compiler *c, const tirx_call *call, tirx_op_id id,
     case TIRX_OP_TMEM_COMMIT:
         interp_compile_pipeline_op(c, call, out);
         return true;
+    case TIRX_OP_SET_REGISTERS:
+    case TIRX_OP_TMEM_ALLOCATE:
+    case TIRX_OP_TMEM_RELEASE:
+    case TIRX_OP_TMEM_RELINQUISH:
+    case TIRX_OP_TMEM_LOAD:
+    case TIRX_OP_TMEM_STORE:
+    case TIRX_OP_TMEM_WAIT:
+    case TIRX_OP_TMEM_COPY:
+    case TIRX_OP_TMEM_MULTIPLY:
+    case TIRX_OP_WARPGROUP_MULTIPLY:
+    case TIRX_OP_WARPGROUP_FENCE:
+    case TIRX_OP_WARPGROUP_COMMIT:
+    case TIRX_OP_WARPGROUP_WAIT:
+        interp_compile_core_op(c, call, out);
+        return true;
     default:
-        if (id >= TIRX_OP_SET_REGISTERS && id <= TIRX_OP_WARPGROUP_WAIT) {
-            interp_compile_core_op(c, call, out);
-            return true;
-        }
         if (id < TIRX_OP_MBARRIER_INIT || id > TIRX_OP_ORDER_FENCE)
             return false;
         interp_compile_pipeline_op(c, call, out);

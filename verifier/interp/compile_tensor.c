@@ -55,9 +55,38 @@ static bool note_memory_uses(const tirx_node *node, void *in_memory)
     return true;
 }
 
+typedef struct {
+    frame *function;
+    bool is_loaded;
+} fragment_search;
+
+static bool find_fragment(const tirx_node *node, void *data)
+{
+    fragment_search *search = data;
+    search->is_loaded |= tirx_map_get(&search->function->fragments, node) != NULL;
+    return !search->is_loaded && node->kind != TIRX_TENSOR_LOAD;
+}
+
+static bool note_fragments(const tirx_node *node, void *function)
+{
+    fragment_search search = {function, false};
+    const tirx_bind *bind = tirx_as_bind(node);
+    const tirx_tensor_store *store = tirx_as_tensor_store(node);
+    if (bind && tirx_is_op(bind->value, TIRX_OP_TMEM_LOAD))
+        search.is_loaded = !tirx_find_attr(tirx_as_call(bind->value)->attrs, "is_used");
+    else if ((bind || store) && search.function->fragments.count)
+        tirx_walk(bind ? bind->value : store->value, find_fragment, &search);
+    if (search.is_loaded)
+        tirx_map_put(&search.function->fragments, bind ? bind->var : node, node);
+    if (search.is_loaded && store)
+        tirx_map_put(&search.function->in_memory, store->dest, node);
+    return tirx_kind_info_of(node->kind)->category == TIRX_IS_STMT;
+}
+
 void interp_find_memory_tensors(frame *function)
 {
     tirx_walk(function->function->body, note_memory_uses, &function->in_memory);
+    tirx_walk(function->function->body, note_fragments, function);
 }
 
 static bool has_constant_span(const view *tensor)
@@ -215,7 +244,7 @@ view *interp_view_of(compiler *c, const tirx_node *tensor)
 
 static void emit_access(compiler *c, const tirx_node *node, access how, tirx_dtype element, instruction fields)
 {
-    if (element.code == TIRX_VOID || element.bits % 8) {
+    if (element.code == TIRX_VOID || (element.bits % 8 && fields.opcode != DO_ADDRESS)) {
         interp_refuse(c, node, "elements of type %s are not modelled in memory", tirx_dtype_name(element).text);
         return;
     }
@@ -287,7 +316,9 @@ void interp_compile_access(compiler *c, const tirx_node *node, const tirx_node *
     if (fields.opcode == DO_LOAD) /* A precondition asks for a wider type than the one in memory. */
         fields.dtype = tirx_dtype_with_lanes(through->dtype, fields.dtype.lanes);
     if (through->storage) {
-        through->storage->indexed |= fields.opcode != DO_ADDRESS && through == through->storage->view;
+        how.takes_fragment = through->storage->kind == STORAGE_PRIVATE && tirx_map_get(&c->frame->fragments, node);
+        through->storage->feeds_cores |= how.takes_fragment;
+        through->storage->indexed |= fields.opcode != DO_ADDRESS && !c->widens && through == through->storage->view;
         c->thread_uses += fields.opcode == DO_LOAD && through->storage->varies;
     }
     if (through->storage && through->storage->kind == STORAGE_REGISTER) {
@@ -300,6 +331,10 @@ void interp_compile_access(compiler *c, const tirx_node *node, const tirx_node *
     }
     if (mask)
         how.mask = interp_compile_as(c, mask, tirx_dtype_with_lanes(TIRX_DTYPE(BOOL, 8), how.index_lanes)).reg;
+    how.is_simple = through->storage && through->storage->kind == STORAGE_PRIVATE &&
+                    through == through->storage->view && indices.count == 1 && !mask && fields.dtype.lanes == 1 &&
+                    fields.dtype.code != TIRX_BOOL && !through->has_layout &&
+                    through->storage->alignment >= tirx_dtype_bytes(fields.dtype) && !(c->loop && c->loop->unordered);
     emit_access(c, node, how, through->dtype, fields);
 }
 

@@ -30,6 +30,7 @@ typedef struct frame {
     const call_site *call;
     tirx_map bindings;
     tirx_map in_memory; /* The tensors that cannot live in a register. */
+    tirx_map fragments; /* The names and the stores that take what a `tcgen05.ld` gives, unless it is marked as used. */
     operand result;
     int returns;     /* Jumps that wait for their target, chained through it. */
     bool has_kernel; /* The launch under way began in this function, so `return` ends a thread. */

@@ -3,6 +3,14 @@
 
 #include "tirx/ptx.h"
 
+#include <string.h>
+
+typedef struct evaluation {
+    bool is_set;
+    uint32_t function;
+    uint64_t args[3], result;
+} evaluation;
+
 static const char *symbol_of(tirx_kind kind)
 {
     static const char *const symbols[TIRX_BUILTIN_KINDS] = {
@@ -50,19 +58,20 @@ static value combine(machine *m, const thread *t, tirx_kind kind, tirx_dtype dty
     return result;
 }
 
-/* Lane `lane` of the result, gathered bit by bit from the lanes of `source`. */
+/* Lane `lane` of the result, gathered by bytes, or else by bits, from the lanes of `source`. */
 static value reinterpret_lane(const instruction *at, const value *source, int lane)
 {
     if (at->from.bits == at->dtype.bits)
         return (value){.bits = interp_wrap(at->dtype, source[lane].bits), .taint = source[lane].taint};
     value result = {0};
     taint good_bytes = 0;
-    for (int bit = 0; bit < at->dtype.bits; bit++) {
+    int width = (at->from.bits | at->dtype.bits) % 8 ? 1 : 8;
+    for (int bit = 0; bit < at->dtype.bits; bit += width) {
         int overall = lane * at->dtype.bits + bit;
         value part = source[overall / at->from.bits];
         int within = overall % at->from.bits;
         taint marks = interp_taint_of_byte(part.taint, within / 8);
-        result.bits |= (part.bits >> within & 1) << bit;
+        result.bits |= (part.bits >> within & ((1U << width) - 1)) << bit;
         result.taint = interp_merge(result.taint, marks);
         if (!marks && at->from.bits % 8 == 0)
             good_bytes |= TAINT_GOOD_BYTE(bit / 8);
@@ -88,14 +97,26 @@ static value ramp_lane(machine *m, const thread *t, const instruction *at, int l
     return combine(m, t, TIRX_ADD, at->dtype, t->regs[at->a], distance);
 }
 
-static value apply_math(const thread *t, const instruction *at, int lane)
+/* Rounding in every mode is slow, and the inputs of most runs have few different values. */
+static uint64_t evaluate(machine *m, uint32_t function, const uint64_t args[3])
+{
+    enum { KEPT = 1 << 10 };
+    if (!m->evaluations)
+        m->evaluations = interp_hold(m, sizeof(evaluation) * KEPT);
+    evaluation *kept = &m->evaluations[interp_mix(function + args[0] * 3 + (args[1] << 32) + args[2] * 0x10001) % KEPT];
+    if (!kept->is_set || kept->function != function || memcmp(kept->args, args, sizeof kept->args) != 0)
+        *kept = (evaluation){true, function, {args[0], args[1], args[2]}, tirx_ptx_evaluate(function, args)};
+    return kept->result;
+}
+
+static value apply_math(machine *m, const thread *t, const instruction *at, int lane)
 {
     value a = t->regs[at->a + lane];
     value b = t->regs[at->b + lane];
     value c = t->regs[at->c + lane];
     const uint64_t args[] = {a.bits, b.bits, c.bits};
     return (value){.bits = at->opcode == DO_MATH ? interp_math(at->variant, at->from, at->dtype, args)
-                                                 : interp_wrap(at->dtype, tirx_ptx_evaluate(at->function, args)),
+                                                 : interp_wrap(at->dtype, evaluate(m, at->function, args)),
                    .taint = interp_merge(interp_merge(a.taint, b.taint), c.taint)};
 }
 
@@ -150,7 +171,7 @@ static value compute_lane(machine *m, const thread *t, const instruction *at, in
         return pick(m, t, at);
     case DO_MATH:
     case DO_FLOAT_FUNCTION:
-        return apply_math(t, at, lane);
+        return apply_math(m, t, at, lane);
     case DO_ARBITRARY:
         return arbitrary(t, at);
     case DO_READ_SCALAR:

@@ -263,19 +263,6 @@ static uint32_t rank_bit(place where)
     return where.root && where.root->home ? UINT32_C(1) << where.root->rank : 0;
 }
 
-/* Only a copy for a pair reports to another block than the one that it writes, and that is the peer. */
-static bool check_recipient(const copy_run *run, const mbarrier *barrier)
-{
-    const block *target = run->to.root ? run->to.root->home : NULL;
-    if (!target || target == barrier->home || (loads_box(run) && (target->rank ^ barrier->home->rank) == 1))
-        return true;
-    interp_misuse(run->m, interp_event(run->m, run->t), "this %s writes to %s, but reports to `%s` of %s",
-                  interp_work_name(run->at), interp_block_text(run->m, target), barrier->name,
-                  interp_block_text(run->m, barrier->home));
-    run->t->state = THREAD_STUCK;
-    return false;
-}
-
 /* Decides who will know of its completion. Returns false if the thread is stuck. */
 static bool enlist(copy_run *run, value reported_to)
 {
@@ -284,7 +271,7 @@ static bool enlist(copy_run *run, value reported_to)
     run->reader = (record){.time = m->time, .by = BY_ASYNC_COPY, .actor = t->actor, .position = t->position};
     if (run->how->has_barrier) {
         mbarrier *barrier = interp_find_mbarrier(m, t, reported_to, run->how->words);
-        if (!barrier || !check_recipient(run, barrier))
+        if (!barrier)
             return false;
         uint32_t ranks = rank_bit(run->to) | rank_bit(run->from) | UINT32_C(1) << barrier->home->rank;
         run->reader.by = BY_DELIVERY;

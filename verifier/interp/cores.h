@@ -11,8 +11,9 @@ enum {
     COLUMN_UNIT = 32,  /* Of allocations. */
     BAND = 16,         /* Lanes, and rows of a product. No access takes only some of a band. */
     CELL_BYTES = 4,
-    LANE_SHIFT = 16, /* Within an address. */
-    MAX_ROWS = 256,  /* Of a factor. The rows of B are the columns of the product. */
+    CHUNK_BYTES = 16, /* A swizzle keeps so many together. */
+    LANE_SHIFT = 16,  /* Within an address. */
+    MAX_ROWS = 256,   /* Of a factor. The rows of B are the columns of the product. */
     MAX_DEPTH_BYTES = 64,
     MAX_DEPTH = 256,
 };
@@ -76,6 +77,18 @@ typedef struct {
     int depth_bytes;
 } matrix;
 
+/* A product, as each of its blocks sees it. */
+typedef struct {
+    int rows, columns;
+    int depth_bytes;
+    int folds;    /* With fewer than 128 rows, the parts of the result's columns that lie side by side in lanes. */
+    bool is_thin; /* 64 rows that take one band of each quarter. */
+    factor_format formats[2];
+    tirx_dtype sum, scale;
+    bool saturates;
+    int scale_ids[2], scale_count;
+} product;
+
 /* A factor as it is stored, in rows along the axis that is summed over. */
 typedef struct {
     uint8_t bytes[MAX_ROWS][MAX_DEPTH_BYTES];
@@ -138,6 +151,14 @@ bool interp_check_first_lane(core_work *work, uint32_t address, uint32_t other);
 /* A cell, with an origin if it was never written. */
 value interp_read_cell(core_work *work, const tensor_memory *memory, int lane, int column);
 
+/* descriptors.c. The first two return why it is not modelled, or NULL. `found` comes with its format and its depth. */
+const char *interp_decode_matrix(uint64_t descriptor, bool is_wgmma, matrix *found);
+const char *interp_decode_product(const core_operands *how, uint32_t descriptor, bool is_for_sm107, product *out);
+/* Of byte `along` of a row, which has to start a chunk. */
+place interp_find_chunk(const matrix *from, int row, int along);
+/* Of one scale of a row of A, which is side 0, or of B, from the address of the scales on. */
+int interp_scale_column(const product *shape, int side, int row, int part);
+
 /* matrix.c */
 core_bench *interp_bench_of(machine *m);
 /* False if the descriptor is not modelled, and the thread is then stuck. `home` is the block whose matrix it is. */
@@ -174,6 +195,13 @@ uint64_t *interp_stall_time(machine *m, const thread *first);
 bool interp_ask_for_registers(machine *m, const thread *first);
 bool interp_grant_registers(machine *m, const thread *first);
 void interp_explain_registers(machine *m, const thread *first, draft *found);
+
+/* registers.c */
+/* Takes a register of `t` for the `wgmma` that is the current event. Its `role` is 0 in A, and in D the same only for
+ * the same position in the same shape. The root is NULL if there is none to take. */
+place interp_take_register(core_work *work, thread *t, reg pointer, int role);
+/* Whether `known` has some lane's use of a register of this `tcgen05.ld` behind it. */
+bool interp_follows_use(const machine *m, const knowledge *known, event load);
 
 /* wgmma.c */
 /* False if the warpgroup cannot go on. */

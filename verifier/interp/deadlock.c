@@ -232,8 +232,8 @@ static void explain_named(const standstill *s, const thread *waiter, const named
     int64_t needed = interp_warps_needed(s->m, current->count) * WARP_SIZE;
     s->found->message = tirx_arena_printf(
         &s->m->arena, "barrier %" PRIu64 " is never complete: %" PRId64 " of %" PRId64 " threads are pending",
-        waiter->regs[site_of(s, waiter)->a].bits, needed - (int64_t)__builtin_popcount(current->warps) * WARP_SIZE,
-        needed);
+        waiter->regs[site_of(s, waiter)->a].bits,
+        needed - (int64_t)(__builtin_popcount(current->warps) + current->repeats) * WARP_SIZE, needed);
     for (uint32_t rank = 0; rank < s->count; rank++)
         s->keys[rank] =
             s->threads[rank]->block != waiter->block || current->warps >> s->threads[rank]->rank / WARP_SIZE & 1
@@ -334,6 +334,11 @@ static bool has_other_cause(machine *m)
             interp_doubt(m, interp_taint_of_shortcut(at->loop->shortcut));
         if (leaps || t->state == THREAD_STUCK)
             return true;
+        for (uint64_t id = 0; t->rank == 0 && id < NAMED_BARRIERS; id++) {
+            const named_barrier *barrier = interp_named_barrier(t->block, id);
+            if (barrier && !interp_report_repeat(m, &barrier->current, id))
+                interp_report_repeat(m, &barrier->previous, id);
+        }
     }
     return interp_has_draft(m, TIRX_RULE_BARRIER_MISUSE, NULL);
 }

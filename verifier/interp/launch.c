@@ -7,8 +7,6 @@
 #include <string.h>
 
 enum {
-    MAX_SHARED_BYTES = 227 << 10,
-    MAX_SHARED_BYTES_OF_SM107 = 327 << 10,
     MAX_RESIDENT_THREADS = 1 << 18,
     MAX_SPINNING_THREADS = 1 << 15,
     IDLE_ROUNDS = 16, /* After so many without a change to memory, spinning threads may be waiting for another block. */
@@ -84,7 +82,8 @@ void interp_check_shared_bytes(machine *m, int64_t dynamic_bytes)
         static_bytes =
             interp_multiply_add(interp_span_of(m->host.regs, kernel->static_shared.items[i]), 1, static_bytes);
     int64_t total = interp_multiply_add(dynamic_bytes, 1, static_bytes);
-    int most = m->program->is_for_sm107 ? MAX_SHARED_BYTES_OF_SM107 : MAX_SHARED_BYTES;
+    int most = interp_most_shared_bytes(m);
+    m->kernel.shared_bytes = total;
     if (static_bytes > TIRX_CUDA_MAX_STATIC_SHARED_BYTES)
         interp_report_launch(m, NULL, "a block has %" PRId64 " bytes of static shared memory, and the limit is %d",
                              static_bytes, TIRX_CUDA_MAX_STATIC_SHARED_BYTES);

@@ -121,6 +121,7 @@ void interp_machine_free(machine *m)
     free(m->drafts.items);
     tirx_map_free(&m->drafted_races);
     tirx_map_free(&m->absent_roots);
+    tirx_map_free(&m->first_uses);
     free((void *)m->past.items);
     tirx_ctx_clear(&m->ctx);
     tirx_arena_free(&m->arena);

@@ -14,6 +14,8 @@ enum { PAGE_BYTES = 128, WARP_SIZE = 32, WARPGROUP_SIZE = 128, NAMED_BARRIERS = 
 /* The bits of a shared address below its rank, and the highest rank that fits above them. */
 enum { RANK_SHIFT = 24, MAX_RANK = 255 };
 
+enum { MAX_SHARED_BYTES = 227 << 10, MAX_SHARED_BYTES_OF_SM107 = 327 << 10 };
+
 #define UNBOUNDED (INT64_C(1) << 62)
 
 /* Storage. */
@@ -161,6 +163,7 @@ typedef struct {
     uint64_t beside_from, beside_until; /* The times of the launch before, if this one may start while that runs. */
     cluster_queue queue;
     uint32_t first_actor; /* That of slot 0. */
+    int64_t shared_bytes; /* Of a block, as far as they are known. */
     uint32_t stalled;     /* Warps that wait for registers, for tensor memory or for their peer. */
     bool checks_scopes;   /* The scope `.cta` is not assumed to reach other blocks. */
     bool keeps_clocks;    /* It has more ways to order threads than barriers of whole groups. */
@@ -263,7 +266,9 @@ typedef struct {
         int count;
     } landings; /* What copies in flight still have to tell mbarriers. */
 
-    struct core_bench *bench; /* Where products are computed. NULL until the first. */
+    tirx_map first_uses; /* When a lane first touched a register of a `tcgen05.ld` that it had not waited for. */
+    struct evaluation *evaluations; /* Recent results of float instructions. NULL until the first. */
+    struct core_bench *bench;       /* Where products are computed. NULL until the first. */
 
     TIRX_VEC(root *) roots;
     tirx_map absent_roots; /* By storage and rank. */
@@ -310,6 +315,11 @@ static inline void interp_note_change(machine *m)
 static inline bool interp_is_shared(const storage *source)
 {
     return source->kind == STORAGE_SHARED || source->kind == STORAGE_DYNAMIC_SHARED;
+}
+
+static inline int interp_most_shared_bytes(const machine *m)
+{
+    return m->program->is_for_sm107 ? MAX_SHARED_BYTES_OF_SM107 : MAX_SHARED_BYTES;
 }
 
 static inline place interp_place_of(const machine *m, value pointer)

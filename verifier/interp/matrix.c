@@ -1,9 +1,9 @@
-/* Matrices in shared memory: which byte a descriptor gives each element, and reading them. */
+/* Reading matrices from shared memory. */
 #include "cores.h"
 
 #include <string.h>
 
-enum { CHUNK_BYTES = 16, WORD_BYTES = 8, LINE_BYTES = 128, ATOM_ROWS = 8 };
+enum { WORD_BYTES = 8 };
 
 core_bench *interp_bench_of(machine *m)
 {
@@ -19,32 +19,6 @@ bool interp_refuse_work(core_work *work, const char *reason)
     return false;
 }
 
-static int64_t field_of(uint64_t descriptor, int first, int bits)
-{
-    return (int64_t)(descriptor >> first & ((UINT64_C(1) << bits) - 1));
-}
-
-static const char *decode(const core_work *work, uint64_t descriptor, matrix *found)
-{
-    static const int swizzles[8] = {0, 128, 128, -1, 64, -1, 32, -1};
-    bool is_wgmma = work->at->variant == TIRX_OP_WARPGROUP_MULTIPLY;
-    int mode = (int)field_of(descriptor, 61, 3) & (is_wgmma ? ~1 : ~0);
-    found->leading = field_of(descriptor, 16, 14) * CHUNK_BYTES;
-    found->stride = field_of(descriptor, 32, 14) * CHUNK_BYTES;
-    found->base = (int)field_of(descriptor, 49, 3);
-    found->swizzle = swizzles[mode];
-    found->has_wide_atoms = mode == 1;
-    found->spills = !is_wgmma && field_of(descriptor, 52, 1);
-    if (found->swizzle < 0 || (!is_wgmma && (field_of(descriptor, 46, 3) != 1 || field_of(descriptor, 53, 8))))
-        return "this is no valid matrix descriptor";
-    bool is_transposed = found->format.is_transposed;
-    if (found->has_wide_atoms != (is_transposed && found->format.bits == 32) ||
-        (!is_transposed && found->swizzle && found->swizzle < found->depth_bytes) ||
-        (found->spills && (is_transposed || found->swizzle != LINE_BYTES || found->base)))
-        return "a matrix of this type, order and swizzle is not modelled";
-    return NULL;
-}
-
 bool interp_find_matrix(core_work *work, matrix_operand operand, const block *home, factor_format format,
                         int depth_bytes, matrix *found)
 {
@@ -57,45 +31,17 @@ bool interp_find_matrix(core_work *work, matrix_operand operand, const block *ho
         start = interp_map_shared(m, t, start, (value){.bits = home->rank});
     *found = (matrix){.start = interp_place_of(m, start), .format = format, .depth_bytes = depth_bytes};
     const root *owner = found->start.root;
-    const char *refusal = owner && owner->home == home ? decode(work, descriptor.bits, found)
-                                                       : "a matrix is modelled only in the block's own shared memory";
+    const char *refusal =
+        owner && owner->home == home
+            ? interp_decode_matrix(descriptor.bits, work->at->variant == TIRX_OP_WARPGROUP_MULTIPLY, found)
+            : "a matrix is modelled only in the block's own shared memory";
     if (refusal)
         return interp_refuse_work(work, refusal);
     int64_t window = (int64_t)CHUNK_BYTES << (m->program->is_for_sm107 ? 15 : 14);
     found->spill =
-        (field_of(descriptor.bits, 16, 15) * CHUNK_BYTES - (int64_t)interp_shared_address_of(owner)) & (window - 1);
+        ((int64_t)(uint16_t)(descriptor.bits >> 16) * CHUNK_BYTES - (int64_t)interp_shared_address_of(owner)) &
+        (window - 1);
     return true;
-}
-
-/* Of byte `along` of a row, when rows are contiguous. */
-static int64_t offset_in_row(const matrix *from, int row, int along)
-{
-    int width = from->swizzle ? from->swizzle : CHUNK_BYTES;
-    int64_t offset = row / ATOM_ROWS * from->stride + (int64_t)(row % ATOM_ROWS) * width;
-    if (!from->swizzle)
-        return from->start.offset + offset + along / CHUNK_BYTES * from->leading + along % CHUNK_BYTES;
-    int64_t beyond = ((from->start.root->start + from->start.offset) & (LINE_BYTES - 1)) + along - LINE_BYTES;
-    return offset + (from->spills && beyond >= 0 ? from->spill + beyond : from->start.offset + along);
-}
-
-/* Of byte `across` of the elements at one depth, when those are contiguous. */
-static int64_t offset_at_depth(const matrix *from, int depth, int across)
-{
-    int width = from->swizzle ? from->swizzle : CHUNK_BYTES;
-    int atom = from->has_wide_atoms ? ATOM_ROWS / 2 : ATOM_ROWS;
-    int64_t next_across = from->swizzle ? from->leading : from->stride;
-    int64_t next_depth = from->swizzle ? from->stride : from->leading;
-    return from->start.offset + across / width * next_across + across % width + depth / atom * next_depth +
-           (int64_t)(depth % atom) * width;
-}
-
-static place swizzled(const matrix *from, int64_t offset)
-{
-    root *owner = from->start.root;
-    int64_t address = owner->start + offset;
-    int unit = from->has_wide_atoms ? 2 * CHUNK_BYTES : CHUNK_BYTES;
-    int64_t line = from->swizzle ? ((address >> 7) - from->base) & (from->swizzle / unit - 1) : 0;
-    return (place){owner, (address ^ line * unit) - owner->start};
 }
 
 static void mark(stored_rows *rows, int row, int byte, taint marks)
@@ -141,16 +87,15 @@ static bool is_within(core_work *work, place where, int size)
     return is_inside;
 }
 
-/* Reads the 16 bytes at `offset`, or those of them that are not padding. They go along a row from `along` on, or for a
+/* Reads the 16 bytes at `where`, or those of them that are not padding. They go along a row from `along` on, or for a
  * transposed matrix down the rows from `row` on. */
-static void read_chunk(core_work *work, const matrix *from, record reader, int64_t offset, int row, int along)
+static void read_chunk(core_work *work, const matrix *from, record reader, place where, int row, int along)
 {
     machine *m = work->m;
     stored_rows *rows = &m->bench->stored;
     const factor_format *format = &from->format;
     int used = format->dtype.bits && format->dtype.bits < format->bits ? 2 * format->dtype.bits : CHUNK_BYTES;
     int element = format->is_transposed ? format->bits / 8 : CHUNK_BYTES;
-    place where = swizzled(from, offset);
     bool is_there = is_within(work, where, used);
     for (int done = 0; done < used; done += WORD_BYTES, where.offset += WORD_BYTES) {
         int size = used - done < WORD_BYTES ? used - done : WORD_BYTES;
@@ -177,11 +122,7 @@ void interp_read_rows(core_work *work, const matrix *from, record reader, int fi
     int size = from->format.bits / 8;
     memset(rows->row_taints + into, 0, sizeof(taint) * (size_t)count);
     work->m->steps_left -= count * from->depth_bytes / CHUNK_BYTES;
-    for (int row = 0; !from->format.is_transposed && row < count; row++)
-        for (int along = 0; along < from->depth_bytes; along += CHUNK_BYTES)
-            read_chunk(work, from, reader, offset_in_row(from, first + row, along), into + row, along);
-    for (int along = 0; from->format.is_transposed && along < from->depth_bytes; along += size)
-        for (int row = 0; row < count; row += CHUNK_BYTES / size)
-            read_chunk(work, from, reader, offset_at_depth(from, along / size, (first + row) * size), into + row,
-                       along);
+    for (int row = 0; row < count; row += from->format.is_transposed ? CHUNK_BYTES / size : 1)
+        for (int along = 0; along < from->depth_bytes; along += from->format.is_transposed ? size : CHUNK_BYTES)
+            read_chunk(work, from, reader, interp_find_chunk(from, first + row, along), into + row, along);
 }

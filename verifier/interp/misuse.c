@@ -24,20 +24,38 @@ void interp_relate(machine *m, draft *found, event other, const char *help)
     found->help = help;
 }
 
+/* Whether another lane of the waiter's warp returned from the same wait, and was waited for. */
+static bool lags_its_warp(const machine *m, const mbarrier *barrier, const thread *waiter)
+{
+    group warp = interp_group_of(m, waiter, LEVEL_WARP);
+    for (uint32_t lane = 0; lane < warp.count; lane++) {
+        event other = interp_user_of(barrier, m->threads.items[warp.first + lane])->wait;
+        if (other.time && other.position == interp_user_of(barrier, waiter)->wait.position &&
+            interp_has_reached(&barrier->gathered, other))
+            return true;
+    }
+    return false;
+}
+
 /* Nothing that ended this generation had to wait for such a return, so in another schedule it all comes first. */
 void interp_check_lapping(machine *m, mbarrier *barrier, event last)
 {
+    thread *const *threads = m->threads.items + barrier->home->first_slot;
     for (uint32_t rank = 0; rank < m->kernel.block_threads; rank++) {
-        event *wait = &interp_user_of(barrier, m->threads.items[barrier->home->first_slot + rank])->wait;
-        if (wait->time && !interp_has_reached(&barrier->gathered, *wait))
-            interp_relate(
-                m,
-                interp_misuse(m, *wait,
-                              "this wait can be lapped: generation %" PRId64 " of `%s` can end before it returns",
-                              barrier->generation, barrier->name),
-                last, "an arrival of that generation has to come after the wait has returned, in every waiter");
-        wait->time = 0;
+        event wait = interp_user_of(barrier, threads[rank])->wait;
+        if (!wait.time || interp_has_reached(&barrier->gathered, wait))
+            continue;
+        draft *found =
+            interp_misuse(m, wait, "this wait can be lapped: generation %" PRId64 " of `%s` can end before it returns",
+                          barrier->generation, barrier->name);
+        interp_relate(m, found, last,
+                      found && lags_its_warp(m, barrier, threads[rank])
+                          ? "another lane of its warp goes on without it: put a `T.cuda.warp_sync()` after the wait, "
+                            "or wait only in that lane"
+                          : "an arrival of that generation has to come after the wait has returned, in every waiter");
     }
+    for (uint32_t rank = 0; rank < m->kernel.block_threads; rank++)
+        interp_user_of(barrier, threads[rank])->wait.time = 0;
 }
 
 static bool precedes(event past, const thread *t)

@@ -1,116 +1,9 @@
-/* `tcgen05.mma`: its instruction descriptor, and where its matrices and scales lie in tensor memory. */
+/* `tcgen05.mma`: which lanes multiply what, and with which scales. */
 #include "cores.h"
 
 #include <string.h>
 
 enum { QUARTER = WARP_SIZE, COLUMNS_PER_STEP = 4 /* Of one band. */ };
-
-/* A product, as each of its blocks sees it. */
-typedef struct {
-    int rows, columns;
-    int depth_bytes;
-    int folds;    /* With fewer than 128 rows, the parts of the result's columns that lie side by side in lanes. */
-    bool is_thin; /* 64 rows that take one band of each quarter. */
-    factor_format formats[2];
-    tirx_dtype sum, scale;
-    bool saturates;
-    int scale_ids[2], scale_count;
-} product;
-
-static int field_of(uint32_t descriptor, int first, int bits)
-{
-    return (int)(descriptor >> first & ((UINT32_C(1) << bits) - 1));
-}
-
-/* False if the kind has no type of this number. */
-static bool decode_type(product_kind kind, int number, factor_format *format)
-{
-    static const tirx_dtype narrow[8] = {
-        {TIRX_FLOAT8_E4M3FN, 8, 1}, {TIRX_FLOAT8_E5M2, 8, 1},   {0},
-        {TIRX_FLOAT6_E2M3FN, 6, 1}, {TIRX_FLOAT6_E3M2FN, 6, 1}, {TIRX_FLOAT4_E2M1FN, 4, 1}};
-    switch (kind) {
-    case KIND_F16:
-        *format = (factor_format){.dtype = number ? TIRX_DTYPE(BFLOAT, 16) : TIRX_DTYPE(FLOAT, 16), .bits = 16};
-        return number <= 1;
-    case KIND_TF32:
-        *format = (factor_format){.dtype = TIRX_DTYPE(FLOAT, 32), .bits = 32};
-        return number == 2;
-    case KIND_I8:
-        *format = (factor_format){.dtype = number ? TIRX_DTYPE(INT, 8) : TIRX_DTYPE(UINT, 8), .bits = 8};
-        return number <= 1;
-    case KIND_MXF4:
-    case KIND_MXF4NVF4:
-        *format = (factor_format){.dtype = TIRX_DTYPE(FLOAT4_E2M1FN, 4), .bits = 4};
-        return number == 1;
-    default:
-        *format = (factor_format){.dtype = narrow[number], .bits = 8};
-        return format->dtype.bits;
-    }
-}
-
-static int decode_depth(const machine *m, product_kind kind, uint32_t descriptor)
-{
-    int doubling = kind == KIND_F8F6F4 ? 29 : kind == KIND_MXF8F6F4 ? 31 : kind >= KIND_MXF4 ? 3 : -1;
-    if (doubling >= 0 && field_of(descriptor, doubling, 1))
-        return m->program->is_for_sm107 ? 64 : 0;
-    return kind >= KIND_MXF4 && field_of(descriptor, 31, 1) ? 48 : 32;
-}
-
-static bool decode_scales(const core_operands *how, uint32_t descriptor, product *out)
-{
-    int depth = out->depth_bytes * 8 / out->formats[0].bits;
-    int type = field_of(descriptor, 23, 2);
-    out->sum = TIRX_DTYPE(FLOAT, 32);
-    out->scale = type == 0 ? TIRX_DTYPE(FLOAT8_E4M3FN, 8) : type == 1 ? TIRX_DTYPE(FLOAT8_E8M0FNU, 8) : (tirx_dtype){0};
-    out->scale_ids[0] = field_of(descriptor, 29, 2);
-    out->scale_ids[1] = field_of(descriptor, 4, 2);
-    out->scale_count = how->scale_count ? how->scale_count : depth / how->scale_block;
-    return how->has_scales && out->scale_count && depth % out->scale_count == 0;
-}
-
-static bool decode_sum(product_kind kind, uint32_t descriptor, product *out)
-{
-    int type = field_of(descriptor, 4, 2);
-    out->sum = type == 2 ? TIRX_DTYPE(INT, 32) : TIRX_DTYPE(FLOAT, type ? 32 : 16);
-    out->saturates = field_of(descriptor, 3, 1);
-    return kind == KIND_I8 ? type == 2 : type <= 1;
-}
-
-static bool decode_shape(const core_operands *how, uint32_t descriptor, product *out)
-{
-    int blocks = how->is_pair ? 2 : 1;
-    out->rows =
-        (how->kind >= KIND_MXF8F6F4 ? field_of(descriptor, 27, 2) << 7 : field_of(descriptor, 24, 5) << 4) / blocks;
-    out->columns = field_of(descriptor, 17, 6) << 3;
-    if (out->rows != TMEM_LANES && out->rows != TMEM_LANES / 2 && !(out->rows == QUARTER && how->is_stationary))
-        return false;
-    out->is_thin = out->rows < TMEM_LANES && !how->is_pair && !how->is_stationary;
-    out->folds = out->is_thin ? 1 : TMEM_LANES / out->rows;
-    int unit = (out->formats[1].is_transposed && out->formats[1].bits == 8 ? 16 : 8) * blocks;
-    return out->columns && out->columns <= MAX_ROWS && out->columns % unit == 0;
-}
-
-/* Returns why it is not modelled, or NULL. */
-static const char *decode(const machine *m, const core_operands *how, uint32_t descriptor, product *out)
-{
-    *out = (product){.depth_bytes = decode_depth(m, how->kind, descriptor)};
-    if (field_of(descriptor, 2, 1))
-        return "a sparse product is not modelled";
-    for (int side = 0; side < 2; side++) {
-        factor_format *format = &out->formats[side];
-        if (!decode_type(how->kind, field_of(descriptor, 7 + 3 * side, how->kind >= KIND_MXF4 ? 2 : 3), format))
-            return "this instruction descriptor names a type that its kind lacks";
-        format->is_negated = field_of(descriptor, 13 + side, 1);
-        format->is_transposed = field_of(descriptor, 15 + side, 1);
-        if (format->is_transposed && (format->bits < 8 || (!side && !how->left.is_shared)))
-            return "this instruction descriptor transposes a matrix that cannot be";
-    }
-    if (!out->depth_bytes || !decode_shape(how, descriptor, out))
-        return "this instruction descriptor has no valid shape";
-    bool is_valid =
-        how->kind >= KIND_MXF8F6F4 ? decode_scales(how, descriptor, out) : decode_sum(how->kind, descriptor, out);
-    return is_valid ? NULL : "this instruction descriptor has no valid type of sums or scales";
-}
 
 /* What one band of lanes holds. */
 typedef struct {
@@ -191,14 +84,13 @@ static bool read_right(core_work *work, const product *shape, const block *const
     return true;
 }
 
-/* Scales `count` rows of a factor from `first` on into `scaled`, as the quarter that starts at `lane` sees them. That
- * has the scales of 32 rows in each column, four to a cell. `first` is the `position`th row that it has scales for. */
+/* Scales `count` rows of a factor from `first` on into `scaled`, as the quarter that starts at `lane` sees them.
+ * `first` is the `position`th row that it has scales for. */
 static void scale_rows(core_work *work, const product *shape, const block *home, int side, int lane, int position,
                        int count, const factor *plain, int first, factor *scaled)
 {
     const tensor_memory *memory = interp_tmem_of(work->m, home);
     int base = (uint16_t)work->t->regs[work->at->core->scales[side]].bits;
-    int next_four = side && shape->columns / shape->folds > TMEM_LANES ? 8 : 4;
     int run = plain->depth / shape->scale_count;
     scaled->depth = plain->depth;
     memcpy(scaled->taints, plain->taints + first, sizeof(taint) * (size_t)count);
@@ -207,7 +99,7 @@ static void scale_rows(core_work *work, const product *shape, const block *home,
         bool is_there = false;
         for (int row = 0; row < count; row++) {
             int own_lane = lane + (position + row) % QUARTER;
-            int column = base + byte / CELL_BYTES * next_four + (position + row) / QUARTER;
+            int column = base + interp_scale_column(shape, side, position + row, part);
             if (row % BAND == 0)
                 is_there = interp_touch_tmem(work, home, (tmem_region){own_lane, BAND, column, 1}, false);
             value cell = is_there ? interp_read_cell(work, memory, own_lane, column) : (value){.taint = TAINT_UNKNOWN};
@@ -329,7 +221,7 @@ void interp_multiply(machine *m, thread *t, const instruction *at)
     product shape;
     if (!can_follow(m, t, at))
         return;
-    const char *refusal = decode(m, how, (uint32_t)t->regs[at->b].bits, &shape);
+    const char *refusal = interp_decode_product(how, (uint32_t)t->regs[at->b].bits, m->program->is_for_sm107, &shape);
     if (refusal) {
         interp_refuse_work(&work, refusal);
         return;

@@ -18,6 +18,7 @@ static named_barrier *claim(machine *m, const block *home, uint64_t id)
     if (barrier->birth != home->start) {
         barrier->birth = home->start;
         barrier->current.warps = barrier->previous.warps = 0;
+        barrier->current.repeats = barrier->previous.repeats = 0;
         interp_clear(m, &barrier->gathered);
     }
     return barrier;
@@ -47,6 +48,28 @@ static void end_generation(machine *m, named_barrier *barrier, uint64_t id, grou
     interp_clear(m, &barrier->gathered);
     barrier->previous = barrier->current;
     barrier->current.warps = 0;
+    barrier->current.repeats = 0;
+}
+
+static void report_twice(machine *m, event second, event first, uint64_t id)
+{
+    interp_relate(m, interp_misuse(m, second, "a warp can arrive twice in one generation of barrier %" PRIu64, id),
+                  first, NULL);
+}
+
+bool interp_report_repeat(machine *m, const named_generation *generation, uint64_t id)
+{
+    if (generation->repeats)
+        report_twice(m, generation->repeat, generation->first, id);
+    return generation->repeats;
+}
+
+/* The ISA warns of it, but production kernels let a warp arrive and then wait, with a count that has room for both. */
+static bool counts_twice(const machine *m, const thread *t, const named_generation *current)
+{
+    const instruction *at = interp_code(m, t->position);
+    return !m->input->strict_ptx && at->flags & SYNC_WAITS && current->warps >> t->rank / WARP_SIZE & 1 &&
+           (int64_t)t->regs[at->c].bits == current->count && current->count;
 }
 
 /* Whether a warp can share a generation with the warps of `others`. If not, it reports why. */
@@ -57,10 +80,7 @@ static bool can_join(machine *m, const thread *t, const named_generation *others
     int64_t count = (int64_t)t->regs[at->c].bits;
     int warp = t->rank / WARP_SIZE;
     if (others->warps >> warp & 1)
-        interp_relate(
-            m,
-            interp_misuse(m, interp_event(m, t), "a warp can arrive twice in one generation of barrier %" PRId64, id),
-            others->arrivals[warp], NULL);
+        report_twice(m, interp_event(m, t), others->arrivals[warp], (uint64_t)id);
     else if (others->warps && interp_warps_needed(m, count) != interp_warps_needed(m, others->count))
         interp_relate(
             m, interp_misuse(m, interp_event(m, t), "warps can meet at barrier %" PRId64 " with different counts", id),
@@ -80,7 +100,7 @@ static void check_overtaking(machine *m, const thread *t, const named_generation
     if (has_ended || interp_warps_needed(m, previous->count) == 1 ||
         interp_warps_needed(m, (int64_t)t->regs[at->c].bits) == 1)
         return;
-    if (can_join(m, t, previous))
+    if (!interp_report_repeat(m, previous, t->regs[at->a].bits) && can_join(m, t, previous))
         interp_cannot_vouch(m, at->node, "which warps meet at this named barrier depends on the schedule");
 }
 
@@ -140,13 +160,19 @@ void interp_arrive_named(machine *m, const thread *waiter, group warp)
         interp_capture(m, waiter, "arrives with its warp at barrier %" PRIu64 " for %" PRId64 " threads", id,
                        count ? count : m->kernel.block_threads);
     named_barrier *barrier = check_operands(m, waiter, warp) ? claim(m, waiter->block, id) : NULL;
-    if (!barrier || !can_join(m, waiter, &barrier->current)) {
+    bool repeats = barrier && counts_twice(m, waiter, &barrier->current);
+    if (!barrier || (!repeats && !can_join(m, waiter, &barrier->current))) {
         stop_lanes(m, warp);
         return;
     }
     interp_share(m, warp, UINT32_MAX, false);
     check_overtaking(m, waiter, &barrier->previous, &waiter->order->known);
     named_generation *current = &barrier->current;
+    if (repeats) {
+        current->repeats++;
+        current->first = current->arrivals[waiter->rank / WARP_SIZE];
+        current->repeat = interp_event(m, waiter);
+    }
     current->count = count;
     current->warps |= UINT32_C(1) << waiter->rank / WARP_SIZE;
     current->arrivals[waiter->rank / WARP_SIZE] = interp_event(m, waiter);
@@ -154,7 +180,7 @@ void interp_arrive_named(machine *m, const thread *waiter, group warp)
     if (!(at->flags & SYNC_WAITS))
         interp_note_change(m);
     count_lanes(m, barrier, warp);
-    if (__builtin_popcount(current->warps) == interp_warps_needed(m, count))
+    if (__builtin_popcount(current->warps) + current->repeats == interp_warps_needed(m, count))
         end_generation(m, barrier, id, interp_group_of(m, waiter, LEVEL_BLOCK));
 }
 

@@ -55,6 +55,7 @@ typedef struct thread_order {
     knowledge inherited;       /* Other threads' `tcgen05` work that its own comes after. */
     copy_groups async, bulk, products;
     uint64_t products_fence, products_done; /* The time of its `wgmma.fence`, and that before which all are complete. */
+    uint64_t latest_load;                   /* The time of its warp's latest `tcgen05.ld`. */
     visit *visits;                          /* By rank. NULL until it makes one. */
     uint32_t knows_started;                 /* Ranks. */
     uint64_t cluster_arrivals;
@@ -97,6 +98,8 @@ typedef struct {
     int64_t count;  /* As it was given. */
     uint32_t warps; /* Those that have arrived. */
     event arrivals[WARP_SIZE];
+    int repeats;         /* Warps that have waited after they arrived, and so count twice. */
+    event repeat, first; /* The two arrivals of the latest of those. */
 } named_generation;
 
 typedef struct named_barrier {
@@ -231,6 +234,8 @@ void interp_arrive_named(machine *m, const thread *waiter, group warp);
 bool interp_release_named(machine *m);
 /* NULL if the block has not used it. */
 named_barrier *interp_named_barrier(const block *home, uint64_t id);
+/* Reports a warp that has counted twice in a generation, for when that may not be what was meant. */
+bool interp_report_repeat(machine *m, const named_generation *generation, uint64_t id);
 int64_t interp_warps_needed(const machine *m, int64_t count);
 
 /* copy.c */
@@ -272,7 +277,7 @@ void interp_check_joint_work(machine *m, const block *home);
 void interp_copy_to_tmem(machine *m, thread *t, const instruction *at);
 void interp_multiply(machine *m, thread *t, const instruction *at);
 
-/* wgmma.c: the current event is an ordinary access to storage that feeds the tensor cores. */
+/* registers.c: the current event is an ordinary access to storage that feeds the tensor cores. */
 void interp_touch_registers(machine *m, const thread *t, place where, int size);
 
 /* completion.c */

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { CHUNK_BYTES = 16, TF32_DROPPED_BITS = 13 };
+enum { TF32_DROPPED_BITS = 13 };
 
 static const float *table_of(machine *m, tirx_dtype dtype)
 {

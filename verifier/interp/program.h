@@ -35,7 +35,7 @@ typedef struct storage {
     bool raw, indexed; /* A parameter whose shape says nothing about its size; one that is accessed by its name. */
     bool is_observed;  /* Something uses what an atomic on it returns. */
     bool varies;       /* Something that depends on a thread index has been stored in it. */
-    bool feeds_cores;  /* It holds registers of a `wgmma`. */
+    bool feeds_cores;  /* It holds registers of a `wgmma` or a `tcgen05.ld`. */
 } storage;
 
 typedef struct {
@@ -63,8 +63,10 @@ typedef struct {
     const reg *indices;
     int index_lanes; /* Of the last index. */
     bool masked;
-    bool narrow; /* The compiler flattens its indices in 32 bits. */
-    bool wide;   /* One CUDA instruction may move all lanes. */
+    bool narrow;         /* The compiler flattens its indices in 32 bits. */
+    bool wide;           /* One CUDA instruction may move all lanes. */
+    bool is_simple;      /* One element of a thread's own flat array, which can neither race nor be misaligned. */
+    bool takes_fragment; /* It fills a register of the `tcgen05.ld` before it. */
     reg mask;
 } access;
 

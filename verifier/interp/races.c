@@ -380,7 +380,7 @@ void interp_track_copy(machine *m, const thread *t, record source, access_kind k
 
 void interp_track(machine *m, const thread *t, access_kind kind, place where, int size, value data)
 {
-    if (where.root->storage->feeds_cores && t->order)
+    if (where.root->storage->feeds_cores)
         interp_touch_registers(m, t, where, size);
     interp_track_copy(m, t, (record){.time = m->time, .actor = t->actor, .position = t->position}, kind, where, size,
                       data);

@@ -81,7 +81,9 @@ bool interp_move_fragments(machine *m, thread *first, const instruction *at)
     bool is_there = touch_fragments(&work, region, stores);
     tensor_memory *memory = interp_tmem_of(m, first->block);
     for (int member = 0; member < WARP_SIZE; member++) {
-        value *regs = m->threads.items[first->slot + (uint32_t)member]->regs;
+        thread *t = m->threads.items[first->slot + (uint32_t)member];
+        value *regs = t->regs;
+        t->order->latest_load = stores ? t->order->latest_load : m->time;
         for (int index = 0; index < at->dtype.lanes; index++) {
             cell own = cell_of(shape, member, index);
             if (stores && is_there)

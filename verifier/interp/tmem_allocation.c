@@ -168,6 +168,9 @@ static int find_room(machine *m, const thread *first, const thread *partner)
     int count = (int)columns_of(m, first);
     int rooms[TMEM_COLUMNS / COLUMN_UNIT];
     int found = 0;
+    bool is_alone = m->kernel.shared_bytes > interp_most_shared_bytes(m) / 2 && !m->input->strict_ptx;
+    if (is_alone && !interp_tmem_of(m, first->block)->latest.made.time && is_free(m, partner, 0, count))
+        return 0;
     for (int column = 0; column == 0 || column + count <= TMEM_COLUMNS; column += count)
         if (is_free(m, first, column, count) && is_free(m, partner, column, count))
             rooms[found++] = column;

@@ -46,7 +46,7 @@ static ordering order_after_warp(const core_work *work, const instruction *earli
     const knowledge *known = &work->t->order->known;
     if (past.time >=
         interp_clock_time(known->of[earlier->variant == TIRX_OP_TMEM_LOAD ? LOADED : STORED], past.actor)) {
-        if (!earlier->core->is_used || !interp_has_reached(known, past))
+        if (!interp_follows_use(work->m, known, past))
             return UNORDERED;
         return work->m->input->strict_ptx ? ASSUMES_USE : ORDERED;
     }
@@ -164,12 +164,12 @@ static void check_history(core_work *work, const tmem_history *past, bool writes
         check_use(work, &past->reads.items[i], false, column);
 }
 
-/* A later read is complete no earlier, unless it is a load that counts as complete because it is used. */
+/* A later read is complete no earlier. A load that is not waited for may be, if its registers are used first. */
 static bool stands_for(const core_work *work, const tmem_use *past)
 {
     const instruction *earlier = interp_code(work->m, past->issue.position);
     return past->issue.actor == work->t->actor && earlier->opcode == work->at->opcode &&
-           earlier->core->is_used == work->at->core->is_used;
+           (is_core(earlier) || order_after(work, past) != UNORDERED);
 }
 
 static void remember(core_work *work, tmem_history *past, bool writes)

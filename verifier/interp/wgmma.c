@@ -1,89 +1,9 @@
-/* `wgmma`: its products, its groups, and the registers that it holds while it is in flight. */
+/* `wgmma`: its products and its groups. */
 #include "cores.h"
 
 #include <string.h>
 
 enum { DEPTH_BYTES = 32, LEFT_REGISTERS = 4, WARPS = WARPGROUP_SIZE / WARP_SIZE };
-
-/* What has last been done with one word of a thread's local memory. */
-typedef struct register_use {
-    event plain, product;
-    int role; /* In that product: 0 for A, and otherwise the shape and the position in D. */
-} register_use;
-
-static register_use *use_of(machine *m, place where)
-{
-    page *part = interp_page(m, where.root, where.offset);
-    if (!part->registers)
-        part->registers = interp_hold(m, sizeof(register_use) * (PAGE_BYTES / CELL_BYTES));
-    register_use *use = &part->registers[where.offset % PAGE_BYTES / CELL_BYTES];
-    if (use->plain.time < where.root->birth && use->product.time < where.root->birth)
-        *use = (register_use){0};
-    return use;
-}
-
-static bool is_in_flight(const thread *t, const register_use *use)
-{
-    return use->product.time && use->product.time >= t->order->products_done;
-}
-
-static void report_in_flight(machine *m, const thread *t, const root *owner, const register_use *use)
-{
-    draft *found =
-        interp_draft(m, TIRX_RULE_DATA_RACE, interp_code(m, t->position), interp_code(m, use->product.position));
-    if (!found)
-        return;
-    found->message = tirx_arena_printf(&m->arena, "`%s` is used while a `wgmma` may still be %s it",
-                                       owner->storage->view->name, use->role ? "writing" : "reading");
-    found->primary = interp_then(m, t->position, m->time);
-    interp_relate(m, found, use->product,
-                  "a wait is missing: commit the `wgmma`, and leave its group behind in a `wgmma.wait_group`");
-}
-
-void interp_touch_registers(machine *m, const thread *t, place where, int size)
-{
-    int64_t end = where.offset + size;
-    for (where.offset -= where.offset % CELL_BYTES; where.offset < end; where.offset += CELL_BYTES) {
-        register_use *use = use_of(m, where);
-        if (is_in_flight(t, use))
-            report_in_flight(m, t, where.root, use);
-        use->plain = interp_event(m, t);
-    }
-}
-
-static void report_unfenced(machine *m, const thread *t, const root *owner, event other)
-{
-    draft *found =
-        interp_blame(m, TIRX_RULE_MISSING_FENCE, interp_event(m, t), "this `wgmma` uses `%s`, with no `wgmma.fence` %s",
-                     owner->storage->view->name, other.time ? "since its last access" : "before it");
-    if (other.time)
-        interp_relate(m, found, other, "a `wgmma.fence` has to come between the two");
-}
-
-/* Takes a register for the product that is the current event. The root is NULL if there is none to take. */
-static place take_register(core_work *work, thread *t, reg pointer, int role)
-{
-    machine *m = work->m;
-    place where = interp_place_of(m, t->regs[pointer]);
-    if (!interp_can_use(m, t, t->regs[pointer].taint, USE_ADDRESS))
-        return (place){0};
-    if (!where.root || where.offset < 0 || where.offset > where.root->size - CELL_BYTES) {
-        interp_blame(m, TIRX_RULE_OUT_OF_BOUNDS, interp_event(m, t), "%s", interp_overrun_text(m, NULL, "used", where));
-        return (place){0};
-    }
-    register_use *use = use_of(m, where);
-    uint64_t fence = t->order->products_fence;
-    bool continues = use->product.time && use->role == role;
-    if (!continues && is_in_flight(t, use))
-        report_in_flight(m, t, where.root, use);
-    else if (!fence || use->plain.time > fence)
-        report_unfenced(m, t, where.root, use->plain);
-    else if (!continues && use->product.time > fence)
-        report_unfenced(m, t, where.root, use->product);
-    use->product = interp_event(m, t);
-    use->role = role;
-    return where;
-}
 
 static value read_register(core_work *work, place where, int size)
 {
@@ -100,7 +20,7 @@ static void gather_left(core_work *work)
     for (int lane = 0; lane < WARP_SIZE; lane++) {
         thread *t = work->m->threads.items[work->t->slot + (uint32_t)lane];
         for (int j = 0; j < LEFT_REGISTERS; j++) {
-            place where = take_register(work, t, work->at->core->left.start + j, 0);
+            place where = interp_take_register(work, t, work->at->core->left.start + j, 0);
             interp_store_word(rows, lane / 4 + 8 * (j % 2), 4 * (j / 2) + lane % 4,
                               read_register(work, where, CELL_BYTES));
         }
@@ -144,7 +64,7 @@ static place element_at(core_work *work, int row, int column)
     int size = how->sum.bits / 8;
     int byte = (column / 8 * 4 + row / 8 * 2 + column % 2) * size;
     int role = 1 + how->columns * MAX_ROWS + byte / CELL_BYTES;
-    place where = take_register(work, t, work->at->a + byte / CELL_BYTES, role);
+    place where = interp_take_register(work, t, work->at->a + byte / CELL_BYTES, role);
     where.offset += byte % CELL_BYTES;
     return where;
 }
