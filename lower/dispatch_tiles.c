@@ -206,6 +206,15 @@ static const char *fault_of_box(dispatch *d, const tirx_tile_operation *op, cons
     return is_dense(d, op, element, element->issue_rank, 0) ? NULL : "is not seen to hold each box densely, row by row";
 }
 
+static const char *fault_of_condition(dispatch *d, const tirx_tile_operation *op, const tirx_tile_element *element)
+{
+    const tirx_node *facts = facts_of(d, op);
+    for (size_t i = 0; i < element->issue_rank; i++)
+        facts = within(d, facts, element->issue[i]);
+    return can_prove(d, facts, element->indices.items[0]) ? NULL
+                                                          : "is not seen to be laid out as the instruction takes it";
+}
+
 static bool leaves_shape(const tirx_tile_element *element)
 {
     TIRX_EACH (i, element->region->region) {
@@ -223,6 +232,8 @@ static const char *fault_of(dispatch *d, const tirx_tile_operation *op, const ti
     const tirx_tensor_type *type = type_of(element);
     if (leaves_shape(element))
         return "is smaller than the region that is taken of it";
+    if (element->use == TIRX_TILE_CONDITION)
+        return fault_of_condition(d, op, element);
     if (element->use < TIRX_TILE_RUN)
         return fault_of_registers(d, op, element);
     if (element->bits && element->bits != type->dtype.bits * type->dtype.lanes)

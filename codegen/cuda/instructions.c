@@ -181,6 +181,8 @@ static const char *bind_source(statement *s, size_t position)
     if (how == QUAD)
         return bind_quad(s, position);
     cuda_term term = cuda_with_bits(e, s->operands[position].term, register_type(s, position));
+    if (is_mnemonic(s, "st.bulk")) /* ptxas 13.0 fails on a size of 32 bits beside a generic address. */
+        term = cuda_convert(e, cuda_with_bits(e, term, TIRX_DTYPE(UINT, term.dtype.bits)), CUDA_DOUBLE_WORD);
     const char *bound = add_input(s, constraint_of(term), term.text);
     if (how == DIRECT)
         return bound;

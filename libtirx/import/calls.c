@@ -181,6 +181,10 @@ const tirx_node *im_call(importer *im, const graph_node *call)
         return im_buffer_data(im, graph_item(g, args, 0), made.base.type);
     if (name && is_same(name, "tirx.address_of") && graph_count(g, args) == 1)
         return address(im, graph_item(g, args, 0), made.base.type);
+    if (name && is_same(name, "tirx.cuda.decl_tmem") && graph_count(g, args) == 1) {
+        const tirx_node *view = rd_make_columns(&im->builder, im_translate(im, graph_item(g, args, 0)), made.base.type);
+        return view ? view : im_refuse(im, "%s", "");
+    }
     if (name && is_same(name, "tirx.atomic_add") && !attrs)
         return atomic_sum(im, args, made.base.type);
     if (!name) {

@@ -1,5 +1,6 @@
 /* From nodes of the graph to ours. Most kinds have our name and our fields, and are copied by reflection. */
 #include "../build/stated_types.h"
+#include "../script/vocabulary.h"
 #include "importer.h"
 
 #include <errno.h>
@@ -89,7 +90,6 @@ static bool is_known_field(tirx_class kind, const char *name)
     return is_same(name, "loc") || is_same(name, "span") || is_same(name, "ty");
 }
 
-/* An integer of 128 bits becomes a vector of four words, which moves alike but would compute otherwise. */
 static bool is_quad(const datum *dtype)
 {
     return dtype && dtype->kind == DATUM_TEXT && rd_is_listed("uint128 int128", dtype->text);
@@ -115,7 +115,7 @@ static tirx_dtype dtype_field(importer *im, const graph_node *node, const char *
     if (!field || field->kind != DATUM_TEXT)
         graph_fail(&im->graph, node, "lacks its dtype");
     else if (is_quad(field))
-        dtype = tirx_dtype_with_lanes(TIRX_DTYPE(UINT, 32), 4);
+        dtype = RD_QUAD;
     else if (field->text[0] && !tirx_dtype_parse(field->text, &dtype))
         im_refuse(im, "the dtype `%s` is not known", field->text);
     return dtype;

@@ -117,10 +117,21 @@ bool pr_makes_tensor(const tirx_node *node)
            tirx_same_tree(call->ty_args.items[0], node->type);
 }
 
+/* The address from which `T.cuda.decl_tmem` would make this view, or NULL. */
+static const tirx_node *column_address(printer *p, const tirx_call *call)
+{
+    const tirx_node *pointer = call->args.items[0];
+    const tirx_cast *wide =
+        tirx_is_op(pointer, TIRX_OP_REINTERPRET) ? tirx_as_cast(tirx_as_call(pointer)->args.items[0]) : NULL;
+    const tirx_node *usual = wide ? rd_make_columns(pr_trial(p), wide->value, call->base.type) : NULL;
+    return usual && tirx_same_tree(usual, &call->base) ? wide->value : NULL;
+}
+
 void pr_tensor_call(printer *p, const tirx_call *call)
 {
-    pr_text(p, call->args.count ? "T.decl_tensor(" : "T.alloc_tensor(");
-    pr_values(p, call->args);
+    const tirx_node *address = call->args.count ? column_address(p, call) : NULL;
+    pr_text(p, address ? "T.cuda.decl_tmem(" : call->args.count ? "T.decl_tensor(" : "T.alloc_tensor(");
+    pr_values(p, address ? TIRX_LIST(address) : call->args);
     print_options(p, call, call->args.count, "annotations=");
     pr_text(p, ")");
 }

@@ -1,5 +1,6 @@
 /* The entry points of the script printer. */
 #include "printer.h"
+#include "tirx/private/query.h"
 
 #include <stdlib.h>
 
@@ -45,11 +46,20 @@ static void print_imports(printer *p)
                      p->options.standalone ? "" : "# ");
 }
 
+static bool takes_quad(const tirx_node *node)
+{
+    for (size_t i = 0; tirx_is_op(node, TIRX_OP_PTX) && i < tirx_as_call(node)->args.count; i++)
+        if (rd_is_quad(tirx_dtype_of(tirx_as_call(node)->args.items[i])))
+            return true;
+    return false;
+}
+
 static void print_item(printer *p, const tirx_node *node, const char *name)
 {
     tirx_text_append(&p->body, "\n", 1);
     size_t start = p->body.length;
     pr_survey(p, node);
+    p->has_quads = tirx_any_node(node, takes_quad) && !tirx_any_node(node, rd_computes_quad);
     if (tirx_as_module(node))
         pr_module(p, tirx_as_module(node), name);
     else

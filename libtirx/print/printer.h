@@ -59,6 +59,7 @@ typedef struct {
     dialect dialect;
     int depth;         /* Of brackets, roughly. */
     bool stays_inline; /* No line can be put before this one. */
+    bool has_quads;    /* Local vectors of four uint32 are the item's integers of 128 bits. */
     bool is_excerpt;   /* It is only for people, so free variables are not declared. */
 
     name_table names;

@@ -27,7 +27,10 @@ static void print_tensor_type(printer *p, const tirx_tensor_type *type)
     pr_text(p, "T.Tensor(");
     pr_tuple(p, type->shape);
     pr_text(p, ", ");
-    print_dtype(p, type->dtype);
+    if (p->has_quads && rd_is_quad(type->dtype) && strcmp(type->scope, "local") == 0)
+        pr_string(p, "uint128");
+    else
+        print_dtype(p, type->dtype);
     print_scope(p, ", scope=", type->scope);
     if (type->alignment != TIRX_DEFAULT_ALIGNMENT) {
         pr_text(p, ", data_alignment=");

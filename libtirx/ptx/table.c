@@ -1,4 +1,4 @@
-/* The instruction table. tirx_ptx_form explains the columns, and docs/instructions.md is generated from it. */
+/* The instruction table. tirx_ptx_form explains the columns, and docs/instruction-table.md is generated from it. */
 #include "internal.h"
 
 #define INTEGER "u16|u32|u64|s16|s32|s64"

@@ -21,7 +21,7 @@ typedef struct {
 } known_map;
 
 typedef struct {
-    const tirx_node *tensor;
+    const tirx_node *tensor, *place;
     TIRX_VEC(known_map *) maps;
 } choice;
 
@@ -122,7 +122,7 @@ static bool visit_store_of_map(tirx_site *site, const tirx_tensor_store *store)
         return false;
     choice *among = tirx_map_get(&f->choices, store->dest);
     if (!among) {
-        among = tirx_arena_copy(&f->survey->arena, &(choice){.tensor = store->dest}, sizeof *among);
+        among = tirx_arena_copy(&f->survey->arena, &(choice){.tensor = store->dest, .place = f->place}, sizeof *among);
         tirx_map_put(&f->choices, store->dest, among);
         TIRX_PUSH(f->all_choices, among);
     }
@@ -245,7 +245,7 @@ static void find_maps(finder *f, const tirx_function *function)
     TIRX_EACH (i, f->all_choices) {
         const choice *among = f->all_choices.items[i];
         for (size_t k = 0; k < among->maps.count && tirx_map_get(&f->mentioned, among->tensor); k++)
-            refuse(among->maps.items[k], among->maps.items[k]->place, ONLY_HANDED);
+            refuse(among->maps.items[k], among->place, ONLY_HANDED);
     }
 }
 

@@ -119,11 +119,11 @@ bool rd_attributes(reader *r, value dict, tirx_pool *attrs)
     return true;
 }
 
-/* It becomes a vector of four words, which moves alike. A function that computes with one is refused at its end. */
+/* A function that computes with one is refused at its end. */
 static const tirx_node *quad_type(reader *r)
 {
     r->has_quads = true;
-    return tirx_make_prim_type(&r->builder, tirx_dtype_with_lanes(TIRX_DTYPE(UINT, 32), 4));
+    return tirx_make_prim_type(&r->builder, RD_QUAD);
 }
 
 const tirx_node *rd_type(reader *r, value v)

@@ -266,11 +266,9 @@ static value kernel_value(reader *r, size_t first, value module)
     return RD_NEW(r, V_KERNEL, int_value(first), int_value(r->records.count), module);
 }
 
-/* An integer of 128 bits is read as a vector, which would compute otherwise. */
 static bool refuse_computed_quad(const tirx_node *node, void *ctx)
 {
-    if (tirx_dtype_equal(tirx_dtype_of(node), tirx_dtype_with_lanes(TIRX_DTYPE(UINT, 32), 4)) && node->kind != TIRX_VAR &&
-        node->kind != TIRX_TENSOR_LOAD)
+    if (rd_computes_quad(node))
         tirx_fail(ctx, TIRX_ERR_UNSUPPORTED, tirx_span_of(node), "integers of 128 bits can only be moved");
     return ((const tirx_ctx *)ctx)->status == TIRX_OK;
 }

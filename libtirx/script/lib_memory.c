@@ -179,6 +179,30 @@ static value decl_tensor(reader *r, const native_call *call)
                                 .op = tirx_make_op(&r->builder, TIRX_OP_DECL_TENSOR), .ty_args = TIRX_LIST(type)));
 }
 
+const tirx_node *rd_make_columns(tirx_builder *builder, const tirx_node *address, const tirx_node *type)
+{
+    const tirx_tensor_type *tensor = tirx_as_tensor_type(type);
+    if (!tensor || !same_text(tensor->scope, "tmem") || !tirx_is_a(address, TIRX_INT_EXPR) ||
+        tirx_dtype_of(address).bits != 32)
+        return NULL;
+    const tirx_node *pointer =
+        tirx_make_call(builder, TIRX_OP_REINTERPRET, TIRX_LIST(tirx_make_cast(builder, TIRX_DTYPE(UINT, 64), address)),
+                       tirx_make_ptr_type(builder, tensor->dtype, tensor->scope));
+    return TIRX_MAKE(builder, CALL, call, .base.type = type, .args = TIRX_LIST(pointer),
+                     .op = tirx_make_op(builder, TIRX_OP_DECL_TENSOR), .ty_args = TIRX_LIST(type));
+}
+
+static value decl_tmem(reader *r, const native_call *call)
+{
+    const tirx_node *address = rd_operand(r, call->args[0]), *type = address ? type_argument(r, call->args[1]) : NULL;
+    const tirx_node *made = type ? rd_make_columns(rd_builder(r), address, type) : NULL;
+    if (type && !made)
+        return rd_reject(r, "`decl_tmem` takes an address of 32 bits, and a tensor type of the scope \"tmem\"");
+    return expr_value(made);
+}
+
+const native rd_column_natives[] = {{"decl_tmem", decl_tmem, "address * ty_args", 0}, {0}};
+
 static value scalar_in(reader *r, const tirx_node *tensor)
 {
     tirx_builder *builder = rd_builder(r);

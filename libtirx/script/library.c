@@ -28,7 +28,7 @@ static const char script_others[] =
 static const char cuda_others[] =
     "AccessPolicyWindow BackendConfig LaunchCompletionEvent MemSyncDomainMap ProgrammaticEvent "
     "TCGen05InstrDescriptorAttrs TCGen05InstrDescriptorBlockScaledAttrs TensorMapEncodeTiledAttr ThreadScope "
-    "bmma_sync cta_pair_id decl_tmem float8tohalf8 func_call half8tofloat8 iket_official_event mma_fill mma_store "
+    "bmma_sync cta_pair_id float8tohalf8 func_call half8tofloat8 iket_official_event mma_fill mma_store "
     "timer_end timer_finalize timer_init timer_start";
 
 static const char python_names[] =
@@ -99,6 +99,7 @@ static const struct {
     {"T.cuda", rd_tensor_map_natives, "tensormap_encode_tiled"},
     {"T.cuda", rd_descriptor_natives, NULL},
     {"T.cuda", rd_flag_natives, NULL},
+    {"T.cuda", rd_column_natives, NULL},
     {"T.cuda.tile", rd_tile_natives, NULL},
     {"T", rd_tile_argument_natives, NULL},
     {"T.cuda.layout", rd_layout_natives, "TileLayout ComposeLayout Iter mma_shared_layout"},

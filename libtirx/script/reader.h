@@ -481,9 +481,10 @@ value rd_namespace_member(reader *r, const char *space, const char *name);
 /* What `import *` takes from a built-in module, separated by spaces, or NULL if that is not known. */
 const char *rd_namespace_exports(const char *space);
 extern const native rd_math_natives[], rd_cuda_natives[], rd_tensor_map_natives[], rd_descriptor_natives[],
-    rd_flag_natives[], rd_type_natives[], rd_memory_natives[], rd_control_natives[], rd_launch_natives[],
-    rd_layout_natives[], rd_view_methods[], rd_pool_natives[], rd_pipeline_natives[], rd_builtins[], rd_python_math[],
-    rd_class_natives[], rd_generic_natives[], rd_target_natives[], rd_tile_natives[], rd_tile_argument_natives[];
+    rd_flag_natives[], rd_column_natives[], rd_type_natives[], rd_memory_natives[], rd_control_natives[],
+    rd_launch_natives[], rd_layout_natives[], rd_view_methods[], rd_pool_natives[], rd_pipeline_natives[],
+    rd_builtins[], rd_python_math[], rd_class_natives[], rd_generic_natives[], rd_target_natives[], rd_tile_natives[],
+    rd_tile_argument_natives[];
 value rd_call_type(reader *r, value type, const arguments *args);
 value rd_range_loop(reader *r, const arguments *args);
 /* None for an option that was left out, and ABSENT for a name that is no option. */

@@ -15,6 +15,19 @@ const tirx_field *rd_block_field(const tirx_kind_info *info);
 /* "T" or "T.cuda" if that has a function, named as `op` ends, which only calls `op`. Otherwise NULL. */
 const char *rd_namespace_of(const tirx_op_info *op);
 
+/* An integer of 128 bits is read as a vector of four words, which moves alike but would compute otherwise. */
+#define RD_QUAD tirx_dtype_with_lanes(TIRX_DTYPE(UINT, 32), 4)
+
+static inline bool rd_is_quad(tirx_dtype dtype)
+{
+    return tirx_dtype_equal(dtype, RD_QUAD);
+}
+
+static inline bool rd_computes_quad(const tirx_node *node)
+{
+    return rd_is_quad(tirx_dtype_of(node)) && node->kind != TIRX_VAR && node->kind != TIRX_TENSOR_LOAD;
+}
+
 /* lib_tensor_map.c */
 
 /* The attributes of TIRX_OP_ENCODE_MAP that follow "descriptor_dtype". */
@@ -45,6 +58,10 @@ const rd_descriptor_field *rd_next_descriptor_field(tirx_op_id id, const rd_desc
 /* `settings` are the values of the attributes, in order. NULL, with no failure, if one is of the wrong kind. */
 const tirx_node *rd_make_descriptor(tirx_builder *builder, tirx_op_id id, const tirx_node *pointer,
                                     const tirx_node *const *settings);
+
+/* lib_memory.c: `T.cuda.decl_tmem`, as a `decl_tensor` over the address. NULL, with no failure, if the two do not fit.
+ */
+const tirx_node *rd_make_columns(tirx_builder *builder, const tirx_node *address, const tirx_node *type);
 
 /* lib_flags.c: the sequence for the arguments of a `tirx.cuda.wait_until`. NULL, with no failure, if they do not fit.
  */

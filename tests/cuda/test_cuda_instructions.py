@@ -13,17 +13,18 @@ from test_ptx_spelling import HEAD, uses_of
 from tvm_tirx import tirx
 
 USES_PER_ROW = 3
-AFTER_CUDA_13_0 = re.compile(
-    r"cvt.*(e2m|e3m2).*f16x2'|cvt.*\.e.m.x2\.bf16x2|cvt.*bf16x2\.e.m|noftz.*f32|cp\..*(weak|relaxed|gpu|sys|evict_last)"
+AFTER_CUDA_13_0 = (
+    r"cvt.*(e2m|e3m2).*f16x2$|cvt.*\.e.m.x2\.bf16x2|cvt.*bf16x2\.e.m|noftz.*f32|cp\..*(weak|relaxed|gpu|sys|evict_last)"
+    r"|s2f6x2|st_async.*b128|cluster::\d\db|exclusive|collector::b::"
 )
 # With these, either compiler moves a value into or out of a register that C++ has no type for.
 BRIDGES = re.compile(r"(setp\.ne|selp|mov)\.[bus]\d+ |cvt\.[us]\d+\.[us]\d+ |\.reg")
 
 
-def write_rows(folder, is_wanted):
+def write_rows(folder, rows, skipped=None, is_wanted=None):
     draw, lines = random.Random(0), []
-    for row in ROWS:
-        lines += itertools.islice(filter(is_wanted, uses_of(draw, row)), USES_PER_ROW)
+    for row in rows:
+        lines += itertools.islice(filter(is_wanted, uses_of(draw, row, skipped)), USES_PER_ROW)
     return reader.write(folder, HEAD + "".join(f"    {line}\n" for line in lines))
 
 
@@ -39,17 +40,22 @@ def shapes_in(text: str) -> set[str]:
 
 
 def test_rows_are_spelled_as_the_reference_does(tmp_path):
-    script = write_rows(tmp_path, lambda use: ", True" not in use)  # The reference may take that for a number.
+    script = write_rows(tmp_path, ROWS, is_wanted=lambda use: ", True" not in use)  # The reference may misread that.
     compiled = tirx.compile(reference.run(script)["kernel"], {"kind": "cuda", "arch": "sm_100a"})
     text = text_of(script, "--fast-math")
     theirs, ours = shapes_in(compiled.mod.imports[0].inspect_source()), shapes_in(text.partition("__global__")[2])
     assert len(ours) > len(ROWS) and sorted(ours - theirs) == sorted(theirs - ours) == []
 
 
-def test_ptxas_accepts_the_rows(tmp_path):
-    text = text_of(write_rows(tmp_path, lambda use: not AFTER_CUDA_13_0.search(use)))
+@pytest.mark.parametrize(
+    ("arch", "mnemonics", "other_group"),
+    [("sm_103a", "(?!wgmma)", 2), ("sm_103a", "tcgen05|cp", 1), ("sm_90a", "wgmma", 0)],
+)
+def test_ptxas_accepts_the_rows(arch, mnemonics, other_group, tmp_path):
+    rows = [row for row in ROWS if re.match(mnemonics, row.mnemonic)]
+    text = text_of(write_rows(tmp_path, rows, f"{AFTER_CUDA_13_0}|kind::i8|setmaxnreg.dec|cta_group::{other_group}"))
     (tmp_path / "rows.cu").write_text(text.replace("    asm(", "    asm volatile("))  # Or most would be dropped.
-    done = run_nvcc(tmp_path / "rows.cu", "-cubin", "-arch=sm_100a", "-Xptxas=-O0", "-o", tmp_path / "rows.cubin")
+    done = run_nvcc(tmp_path / "rows.cu", "-cubin", f"-arch={arch}", "-Xptxas=-O0", "-o", tmp_path / "rows.cubin")
     assert done.returncode == 0, done.stderr
 
 
@@ -81,6 +87,11 @@ STATEMENTS = {
     ),
     "T.ptx.shfl_sync.bfly.b32(r[0], r[1], 1, 31, 0xFFFFFFFF)": '"r"(1u), "r"(31u), "r"(0xffffffffu));',
     "T.ptx.cp.async_.wait_group(2)": 'asm volatile("cp.async.wait_group 2;" : : : "memory");',
+    "T.cuda.wgmma.encode_matrix_descriptor(A.data, S.data, 1, k, 3)": "(A_ptr, shared_address(S), 1, k, 3);",
+    "T.cuda.tcgen05.encode_matrix_descriptor(A.data, S.data, 1, k, 4)": "encode_tcgen05_matrix(A_ptr,",
+    'T.cuda.tcgen05.encode_instr_descriptor(r.data, d_dtype="float32", a_dtype="float16", b_dtype="float16", M=128, N=128, K=16, trans_a=False, trans_b=False)': "*(any_uint32_t *)r = 0x8200010u;",  # noqa: E501
+    "T.cuda.runtime_instr_desc(r.data, T.cuda.__activemask() + T.cuda.iket.range_start('a'))": "choose_scales(r,",
+    "T.cuda.wgmma.noop_barrier(f[2])": 'asm volatile("" : "+f"(f[2]) : : "memory");',
     'r[0] = T.cuda.mov_sreg(32, "smid")': 'asm volatile("mov.u32 %0, %%smid;" : "=r"(smid));',
     "r[1] = T.cuda.fp8x4_e4m3_from_float4(f[0], f[1], f[2], f[3]) + T.cuda.clock64()": "make_e4m3x4(f[0], f[1],",
     "T.cuda.mbarrier_wait_acquire_cluster(S.data, k)": "mbarrier_wait_in_cluster(shared_address(S), (uint32_t)k);",
@@ -106,7 +117,10 @@ def test_operands_compile(script):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("T.ptx.activemask.b32(r[0])", "`activemask.b32` cannot be compiled, since the instruction table does not"),
+        (
+            "T.ptx.mul24.lo.u32(r[0], r[1], r[2])",
+            "`mul24.lo.u32` cannot be compiled, since the instruction table does not",
+        ),
         ("T.ptx.lop3.b32(r[0], r[1], r[2], r[3], k)", "operand 5 of `lop3.b32` must be a constant"),
         ('r[0] = T.cuda.mov_sreg(32, "tid.x; trap")', "the name of a special register"),
     ],

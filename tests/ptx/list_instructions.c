@@ -1,4 +1,4 @@
-/* Prints the instruction table as the end of docs/instructions.md has it. */
+/* Prints the instruction table as the end of docs/instruction-table.md has it. */
 #include "tirx/ptx.h"
 
 #include <stdio.h>

@@ -103,14 +103,15 @@ def test_own_memory_in_a_cluster():
     assert "mbarrier_arrive" in meaning(arrival.format("B.data"), launch="cluster=2")[-1]
     computed = arrival.format("T.cuda.cvta_generic_to_shared(B.data) + done")
     assert "mbarrier_arrive" in meaning(computed)[-1]
-    assert "may lie in another block" in meaning(computed, launch="cluster=2")[-1]
+    assert "map_shared" not in meaning(arrival.format("B.data"), launch="cluster=2")[-1] + meaning(computed)[-1]
+    assert "map_shared" in meaning(computed, launch="cluster=2")[-1]
 
 
 UNKNOWN = [
     (as_script("mbarrier.arrive.noComplete.shared.b64(token, B.data, T.uint32(1))"), "`.noComplete`"),
     (as_script("mbarrier.arrive_drop.shared.b64(B.data)"), "`.arrive_drop`"),
-    (as_script("mbarrier.complete_tx.shared.b64(B.data, T.uint32(16))"), "`.complete_tx`"),
-    (as_script(f"{LOAD}.multicast::cluster(S.data, X.data, 16, B.data, T.uint16(3))"), "`.multicast::cluster`"),
+    (as_script("setmaxnreg.inc.sync.aligned.u32(100)"), "multiple of 8"),
+    (as_script("tcgen05.cp.cta_group::1.128x256b(done, token)"), "exactly one shared tensor"),
     (as_script("mbarrier.init.b64(X.data, 1)"), "another state space"),
     (as_script("cp.async.cg.shared.global(X.data, X.data, 16)"), "another state space"),
     (as_script("cp.async.cg.shared.global(S.data, X.data, 8)"), "other than the constant 16"),

@@ -9,13 +9,14 @@ from listed import TEXT
 
 
 def test_the_manual_is_current():
-    manual = (Path(__file__).parents[2] / "docs/instructions.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs/instruction-table.md").read_text(encoding="utf-8")
     assert manual.partition("prints the rest of this page.\n\n")[2] == TEXT
 
 
 UNKNOWN = [
-    ("T.ptx.wgmma.commit_group.sync.aligned()", "the instruction `wgmma.commit_group.sync.aligned` is not modelled"),
-    ("T.ptx.ld.shared__cluster.b32(d, d)", "the modifier `.shared::cluster` of `ld.shared::cluster.b32` is not"),
+    ("T.ptx.mul24.lo.u32(d, d, d)", "the instruction `mul24.lo.u32` is not modelled"),
+    ("T.ptx.ld.mmio.relaxed.sys.b32(d, In.data)", "the modifier `.mmio` of `ld.mmio.relaxed.sys.b32` is not"),
+    ("while d < 3:\n    d = d + T.cuda.__activemask()", "in a loop that lanes may leave at different times"),
     ("T.ptx.mul.rz.f64(f, f, f)", "`mul.rz.f64` is not modelled with this combination of modifiers"),
     ("T.ptx.ld.global_.v4.b64(w, T.ptx.SINK, w, w, In.data)", "`ld.global.v4.b64` is not modelled with these operands"),
     ("T.ptx.ld.shared.b32(d, d)", "an integer address that is not computed from the address of exactly one tensor"),

@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import re
 
 import pytest
 import reader
@@ -15,7 +16,7 @@ OPCODES_PER_ROW = 2
 DTYPES = [f"{sign}int{bits}" for sign in ("u", "") for bits in (8, 16, 32, 64)]
 DTYPES += ["float16", "bfloat16", "float32", "float64"]
 HEAD = (
-    "from tvm_tirx.backend.cuda.lang import MBarrier, Pipeline, PipelineState, SMEMPool, TMABar\n"
+    "from tvm_tirx.backend.cuda.lang import MBarrier, Pipeline, PipelineState, SMEMPool, TCGen05Bar, TMABar\n"
     "@T.function\ndef kernel(A: T.Tensor((64,), T.uint32), c: T.bool):\n"
     "    T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=32))\n"
     "    S = T.alloc_shared((64,), T.uint32)\n"
@@ -59,7 +60,8 @@ def draw_operands(draw, slot, count, modifiers):
             return ["S.data" if is_shared else "A.data"]
         return [f"T.ptx.addr({base}, 16)" if slot.allow_imm_offset and draw.random() < 0.3 else base]
     if slot.rw == "r" and table.operand_type(slot, modifiers) == "pred":
-        return [draw.choice(["c", "True", "T.ptx.pred(r_uint32[1])", "T.ptx.pred(0)", "T.ptx.pred(T.int32(1))"])]
+        constant = "c" if slot.name == "ignore_src" else "True"  # The reference could take that for a size too.
+        return [draw.choice(["c", constant, "T.ptx.pred(r_uint32[1])", "T.ptx.pred(0)", "T.ptx.pred(T.int32(1))"])]
     if "uint128" in table.operand_dtypes(slot, modifiers) and table.operand_type(slot, modifiers) == "b128":
         return ["r_uint128[1]"]
     dtype = draw.choice([dtype for dtype in table.operand_dtypes(slot, modifiers) if dtype in DTYPES])
@@ -68,13 +70,30 @@ def draw_operands(draw, slot, count, modifiers):
     return [draw.choice([f"r_{dtype}[{i % 4}]", "1", f"T.{dtype}(1)"]) for i in range(count)]
 
 
-def uses_of(draw, row):
-    """Calls of the row's opcodes that the reference compiler has, with operands drawn from its own table."""
+def forms_of(words):
+    """The reference's entries for an opcode, with their modifiers. The order of two types tells some apart."""
+    try:
+        return instruction_forms(".".join(words))
+    except (KeyError, ValueError):
+        pass
+    if words[0] != "cvt":
+        return ()
+    entries = [entry for entry in table.TABLE.values() if entry.ptx_name == "cvt" and "s2f6x2" in entry.name]
+    filled = [
+        (entry, {slot.name: next((w for w in words if w in slot.choices), "") for slot in entry.slots})
+        for entry in entries
+    ]
+    return [(entry, modifiers) for entry, modifiers in filled if list(filter(None, modifiers.values())) == words[1:]]
+
+
+def uses_of(draw, row, skipped=None):
+    """Calls of the row's opcodes that the reference compiler has, with operands drawn from its own table.
+
+    Opcodes in which the pattern `skipped` is found are left out.
+    """
     for _ in range(400):
         words = draw_opcode(draw, row)
-        try:
-            forms = instruction_forms(".".join(words))
-        except (KeyError, ValueError):
+        if (skipped and re.search(skipped, ".".join(words))) or not (forms := forms_of(words)):
             continue
         entry, modifiers = draw.choice(forms)
         layout = table.operand_layout(entry, modifiers)
@@ -114,7 +133,18 @@ def test_spellings(tmp_path):
         r_uint32[0] = T.cuda.fp8x4_e4m3_from_float4(r_float32[0], 1.0, 2.0, 3.0)
         r_int64[0] = T.cuda.mov_sreg(32, "laneid") + T.cuda.mov_sreg(64, "clock64")
         T.cuda.float22half2(r_float16.data, r_float32.data)
-    """
+        T.cuda.tcgen05.encode_matrix_descriptor(r_uint64.data, S.data, ldo=1, sdo=64, swizzle=3)
+        T.cuda.wgmma.encode_matrix_descriptor(T.address_of(r_uint64[1]), S.data, 1, r_int32[0], 2)
+        T.cuda.tcgen05.encode_instr_descriptor(r_uint32.data, d_dtype="float32", a_dtype="tf32", b_dtype="tf32", M=64, N=8, K=8, trans_a=False, trans_b=True, neg_a=True)
+        T.cuda.tcgen05_encode_instr_descriptor_block_scaled(r_uint32.data, d_dtype="float32", a_dtype="float8_e5m2", b_dtype="float8_e5m2", sfa_dtype="float8_e8m0fnu", sfb_dtype="float8_e8m0fnu", M=256, N=16, K=32, trans_a=False, trans_b=False, n_cta_groups=2)
+        T.cuda.runtime_instr_desc(r_uint32.data, r_int32[0])
+        T.cuda.wgmma.noop_barrier(r_float32[0])
+        T.cuda.iket.mark("a", r_int32[0])
+        T.cuda.iket.range_end(T.cuda.iket.range_start("b") + T.cuda.iket_sentinel_token("c"))
+        T.cuda.iket.range_push("d")
+        T.cuda.iket.range_pop()
+        r_uint32[0] = T.cuda.__activemask() + T.gpu_warp_activemask() + T.cuda.sm100_2sm_leader_smem_addr(S.data)
+    """  # noqa: E501
     check(tmp_path, [line.strip() for line in lines.strip().splitlines()])
 
 
@@ -126,6 +156,8 @@ def test_the_classes_for_pipelines(tmp_path):
         loaded = TMABar(pool, depth=3)
         ring = Pipeline(pool, 4, full="tma", empty="mbar", init_empty=32, empty_phase_offset=1)
         other = Pipeline(pool, 1, full="mbar", empty="mbar", init_full=r_int32[0], leader=c)
+        products = Pipeline(pool, 2, full="tma", empty="tcgen05")
+        done = TCGen05Bar(pool, 1)
         pool.commit()
         state = PipelineState(ring.stages, phase=1)
         single = PipelineState(1)
@@ -145,21 +177,23 @@ def test_the_classes_for_pipelines(tmp_path):
         single.advance()
         state.phase = single.phase
         state.stage += 1
+        plain.arrive(0, remote=1)
+        plain.arrive(1, remote=r_int32[0], pred=c, count=2)
+        loaded.arrive(0, tx_count=64, remote=0, pred=c)
+        leader = loaded.remote_view(r_int32[1])
+        leader.arrive(1, tx_count=32)
+        leader.arrive(2)
+        products.empty.arrive(state.stage, cta_group=2, cta_mask=3)
+        done.arrive(0, cta_mask=2, pred=c)
+        done.arrive(0, cta_mask=r_int32[0])
     """
     check(tmp_path, [line.strip() for line in lines.strip().splitlines()])
 
 
-@pytest.mark.parametrize(
-    "line",
-    [
-        "MBarrier(SMEMPool(), 1).arrive(0, remote=1)",
-        "TMABar(SMEMPool(), 1).remote_view(0)",
-        "Pipeline(SMEMPool(), 2, full='tma', empty='tcgen05')",
-    ],
-)
-def test_barriers_that_are_not_modelled(line, tmp_path):
+def test_integers_of_128_bits_only_move(tmp_path):
+    line = "r_uint128[0] = r_uint128[1] + r_uint128[2]"
     [entry] = reader.read(reader.write(tmp_path, f"{HEAD}    {line}\n"))["entries"]
-    assert entry["status"] == "unsupported" and "is not modelled" in entry["message"]
+    assert entry["status"] == "unsupported" and "can only be moved" in entry["message"]
 
 
 MISTAKES = [
@@ -181,6 +215,8 @@ MISTAKES = [
     ("T.ptx.st.global_.b32(A.data, 1, pred=c, preserve_dst=True)", "with a destination"),
     ("T.ptx.mov(r_uint32[0], 1, 'b32', 'p7')", "does not have"),
     ("T.ptx.mov(r_uint32[0], 1, guard=c)", "guard"),
+    ("TMABar(SMEMPool(), 1).remote_view(0).wait(0, 0)", "cannot be waited on"),
+    ("T.ptx['tcgen05.ld.sync.aligned.16x256b.x8.b32'](r_uint32[0], r_uint32[1])", "takes 33 operands, not 2"),
     ("T.ptx()", "no instruction"),
 ]
 

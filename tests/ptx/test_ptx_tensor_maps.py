@@ -9,6 +9,7 @@ from restating import kernel, meaning, restated
 
 LOAD = 'T.ptx["cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"](S.data, {}, 32, k, B.data)'
 STORE = 'T.ptx["cp.async.bulk.tensor.2d.global.shared::cta.bulk_group"]({}, 32, k, S.data)'
+GATHER = LOAD.replace("global.", "global.tile::gather4.").replace("32, k,", "32, k, 5, 3, 1,")
 DESCRIBED = '# tirx: assume tensor_map(p, dtype="float32", shape=(n, 64), box=(8, 32){})'
 ALLOCATE = 'm = T.stack_alloca("tensormap", 1)\n'
 ENCODE = 'T.cuda.tensormap_encode_tiled(m, X.data, 64, n, 256, 32, 8, 1, 1, descriptor_dtype="float32", rank=2{})\n'
@@ -40,6 +41,50 @@ def test_a_store_starts_within_its_tensor_and_aligned():
         'require_aligned(ptr_byte_offset(X_1.data, Cast("int64", k) * 4, ty=Ptr(float32)), 16)',
         'Call("tirx.store_box", [S.data, X_1, 0, 3, 8, k, 32], attrs={"reduce": "add"}, ty=void)',
     ]
+
+
+def boxes(line, host):
+    return [line for line in meaning(line, host=host) if "require_aligned" not in line]
+
+
+def test_a_gather_is_four_rows():
+    lines = boxes(GATHER.format("p"), DESCRIBED.format("").replace("8, 32", "1, 32"))
+    starts = ["S.data", *(f'ptr_byte_offset(S.data, {128 * i}, ty=Ptr(float32, "shared"))' for i in (1, 2, 3))]
+    assert lines == [
+        f"load_box({at}, p_1, 0, B.data, {row}, 1, 32, 32)" for at, row in zip(starts, "k531", strict=True)
+    ]
+
+
+def test_elements_of_four_bits_are_counted_in_pairs():
+    host = '# tirx: assume tensor_map(p, dtype="float4_e2m1fn", shape=(n, 512), box=(8, 128){})'
+    load = LOAD.format("p").replace("32, k", "256, k")
+    assert boxes(load, host.format("")) == ["load_box(S.data, p_1, 0, B.data, k, 8, 128, 64)"]
+    assert view_in(host.format(""), "p")[1] == "Tensor((n, 256), uint8, data_alignment=1)"
+    assert boxes(load, host.format(", padded=True")) == [
+        "mbarrier_expect(B.data, 512)",
+        "load_box(S.data, p_1, 0, B.data, k, 8, 16, 8, 0, 16)",
+    ]
+    assert view_in(host.format(", padded=True"), "p")[1] == "Tensor((n, 32, 8), uint8, data_alignment=1)"
+    assert "trap_when_assert_failed(False)" in boxes(load.replace("256", "64"), host.format(", padded=True"))
+
+
+def test_modes_that_change_only_the_data():
+    for mode, name in (("oob_fill=1", "fills_with_nan"), ("force_cu_dtype=11", "rounds_to_tf32")):
+        assert f'attrs={{"{name}": True}}' in meaning(LOAD.format("m"), host=ALLOCATE + ENCODE.format(f", {mode}"))[-1]
+
+
+def test_a_register_chooses_a_map():
+    host = DESCRIBED.format("") + "\n" + ENCODED.replace("32, 8, 1", "32, 4, 1")
+    choice = "token = T.if_then_else(k > 0, T.reinterpret(p, ty=T.uint64), T.reinterpret(m, ty=T.uint64))\n"
+    source = kernel("at: T.uint64\n" + (choice + LOAD.format("token")).replace("token", "at"), host=host)
+    assert re.findall(r"at\[0\] =+ .*|load_box.*", restated(source)) == [
+        'at[0] = Cast("uint64", if_then_else(k > 0, 0, 1))',
+        "at[0] == 0:",
+        "load_box(S.data, p_1, 0, B.data, k, 8, 32, 32)",
+        "at[0] == 1:",
+        "load_box(S.data, X_1, 0, B.data, k, 4, 32, 32)",
+    ]
+    assert "can only be handed" in restated(source + "    token = at\n")
 
 
 def test_a_description_gives_the_view():
@@ -84,15 +129,14 @@ UNKNOWN = [
     (DESCRIBED.format("") + "\n" + DESCRIBED.format(", swizzle=128") + HERE, LOAD.format("p"), "differently"),
     (DESCRIBED.format("").replace("8, 32", "k, 32") + HERE, LOAD.format("p"), "its box is no constant"),
     (DESCRIBED.format(", swizzle=128").replace("32)", "16)") + HERE, LOAD.format("p"), "fewer bytes than its swizzle"),
-    (DESCRIBED.format("").replace("float32", "float4_e2m1fn") + HERE, LOAD.format("p"), "whole bytes"),
+    (DESCRIBED.format("").replace("float32", "float6_e2m3fn") + HERE, LOAD.format("p"), "whole bytes"),
     (ALLOCATE, LOAD.format("m") + HERE, "used before it is encoded"),
     (ENCODED + ENCODE.format("").strip() + HERE, LOAD.format("m"), "encoded once"),
     (f"{ALLOCATE}if k > 0:\n    {ENCODE.format('').strip()}{HERE}", LOAD.format("m"), "encoded once"),
     (ENCODED.replace("1, 1,", "1, 2,").strip() + HERE, LOAD.format("m"), "element stride"),
     (ALLOCATE + ENCODE.format(", interleave=1").strip() + HERE, LOAD.format("m"), "interleaved"),
-    (ALLOCATE + ENCODE.format(", oob_fill=1").strip() + HERE, LOAD.format("m"), "NaN"),
-    (ALLOCATE + ENCODE.format(", force_cu_dtype=11").strip() + HERE, LOAD.format("m"), "force_cu_dtype"),
-    (ENCODED, LOAD.format("m").replace("bytes", "bytes.cta_group::2") + HERE, "`.cta_group::2`"),
+    (ALLOCATE + ENCODE.format(", force_cu_dtype=15").strip() + HERE, LOAD.format("m"), "force_cu_dtype"),
+    (ENCODED, GATHER.format("m") + HERE, "several rows"),
     ('m = T.stack_alloca("shape", 1)' + HERE, "", "stack_alloca"),
 ]
 

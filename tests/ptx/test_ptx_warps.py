@@ -190,3 +190,47 @@ def test_atomics():
         update = f"T.ptx['atom.shared.{name}'](d{k}, T.address_of(S[t]), T.Cast('{dtype}', x1))"
         lines += [f"d{k}: T.{dtype}", "S[t] = x0", update, update, f"Out[{k}, t] = T.Cast('uint32', d{k})"]
     assert execute(lines, rows, len(models)) == [[model(a, b) % 2**32 for a, b, _ in rows] for model in models.values()]
+
+
+def test_active_lanes_follow_the_branches():
+    lines = ["d: T.uint32 = 0", "Out[0, t] = T.cuda.__activemask()", "if t == 31:", "    return 0", "if t % 3 == 0:"]
+    lines += ["    for _ in range(2):", "        if t < 10:", "            d = T.gpu_warp_activemask()"]
+    lines += ["else:", "    T.ptx.activemask.b32(d)", "Out[1, t] = d"]
+    before, inside = execute(lines, random_rows(0), 2)
+    others = sum(1 << lane for lane in range(31) if lane % 3)
+    assert before == [2**32 - 1] * 32
+    assert inside[:31] == [others if lane % 3 else 0b1001001001 * (lane < 10) for lane in range(31)]
+
+
+def test_matches():
+    rows = [[lane % 5 << 40 | lane % 2, 7, 0] for lane in LANES]
+    lines = [*WORDS, "d: T.uint32", "p: T.uint32"]
+    uses = ["any.sync.b64(d, In[t, 0]", "any.sync.b32(d, x0", "all.sync.b32(d, x0", "all.sync.b32(d, p, x1"]
+    for k, use in enumerate(uses):
+        lines += [f"T.ptx.match.{use}, {ALL})", f"Out[{k}, t] = d"]
+    alike = [[sum(1 << other for other in LANES if other % step == lane % step) for lane in LANES] for step in (10, 2)]
+    assert execute([*lines, "Out[4, t] = p"], rows, 5) == [*alike, [0] * 32, [2**32 - 1] * 32, [1] * 32]
+
+
+def test_a_barrier_counts_votes():
+    rows = [[int(t < 32 or t % 7 == 0)] for t in range(96)]
+    lines = ["d: T.uint32", "T.ptx.bar.red.popc.u32(d, 0, In[t, 0] != 0)", "Out[0, t] = d"]
+    assert execute(lines, rows, 1) == [[sum(row[0] for row in rows)] * 96]
+
+
+def test_lane_masks():
+    names = {"eq": operator.eq, "lt": operator.lt, "le": operator.le, "ge": operator.ge, "gt": operator.gt}
+    lines = [f"Out[{k}, t] = T.Cast('uint32', T.cuda.mov_sreg(32, 'lanemask_{name}'))" for k, name in enumerate(names)]
+    expected = [[sum(holds(other, lane) << other for other in LANES) for lane in LANES] for holds in names.values()]
+    assert execute(lines, random_rows(0), 5) == expected
+
+
+def test_a_matrix_of_bytes_is_stored_transposed():
+    rows = random_rows(8, 3)
+    lines = [*WORDS, "S = T.alloc_shared((16, 16), T.uint8, align=16)"]
+    lines += [
+        "T.ptx.stmatrix.sync.aligned.m16n8.x2.trans.shared.b8(S.ptr_to([t % 16, 0]), x0, x1)",
+        "T.cuda.warp_sync()",
+    ]
+    lines += [f"Out[{k}, t] = S[{k // 4 * 8 + k % 2} + t % 4 * 2, {k % 4 // 2 * 8} + t // 4]" for k in range(8)]
+    assert execute(lines, rows, 8) == [[row[k // 4] >> k % 4 * 8 & 255 for row in rows] for k in range(8)]

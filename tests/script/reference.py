@@ -62,6 +62,10 @@ class Dumper:
         if type(attrs).__name__ == "TensorMapEncodeTiledAttr":
             modes = ("rank", "interleave", "swizzle", "l2_promotion", "oob_fill", "force_cu_dtype")
             attrs = {"descriptor_dtype": str(attrs.descriptor_dtype)} | {name: getattr(attrs, name) for name in modes}
+        if type(attrs).__name__.startswith("TCGen05InstrDescriptor"):
+            names = "d_dtype a_dtype b_dtype sfa_dtype sfb_dtype M N K trans_a trans_b "
+            names += "n_cta_groups neg_a neg_b sat_d is_sparse"
+            attrs = {name: getattr(attrs, name) for name in names.split() if hasattr(attrs, name)}
         if type(attrs).__name__ == "ScopeAttrs":
             attrs = {"scope": str(attrs.scope.name)}
         pairs = attrs.items() if attrs is not None else []
@@ -117,7 +121,7 @@ class Dumper:
         if isinstance(node, list | tvm_ffi.Array):
             return [self.dump(item) for item in node]
         if kind == "PrimType":
-            return str(node.dtype) or "void"
+            return str(node.dtype).replace("uint128", "uint32x4") or "void"
         if kind == "Var":
             return self.var(node)
         if kind == "Call" and re.match(r"tirx\.ptx\.(?!addr$)", getattr(node.op, "name", "")):

@@ -7,14 +7,17 @@
 enum { TURN = 1024 };
 
 /* As an integer, a pointer has its root's number above these bits. Its root starts in the middle of them, plus the
- * alignment, so that it is aligned no more than it is declared to be. */
+ * alignment, so that it is aligned no more than it is declared to be. The low half of an address of shared memory is
+ * the shared address. */
 enum { ADDRESS_BITS = 44 };
 
 static uint64_t start_of(const root *owner)
 {
     if (!owner || owner->is_null)
         return 0;
-    return ((uint64_t)owner->id << ADDRESS_BITS) + (UINT64_C(1) << (ADDRESS_BITS - 1)) + (uint64_t)owner->start;
+    uint64_t within =
+        interp_is_shared(owner->storage) ? interp_shared_address_of(owner) % (1 << RANK_SHIFT) : (uint64_t)owner->start;
+    return ((uint64_t)owner->id << ADDRESS_BITS) + (UINT64_C(1) << (ADDRESS_BITS - 1)) + within;
 }
 
 static bool has_twins(const machine *m, const thread *t, const root *owner)

@@ -34,6 +34,9 @@ typedef enum {
     TIRX_TILE_DESTINATION, /* A register. */
     TIRX_TILE_RUN,         /* The first of some elements in memory, along the last axis. */
     TIRX_TILE_BOX,         /* The first element of a box that a tensor copy moves. */
+    /* No element, but what the layout of an operand of `tcgen05` must meet: its one index is a condition, which has to
+     * hold for all values of the variables that index the issue. */
+    TIRX_TILE_CONDITION,
 } tirx_tile_use;
 
 /* One element that a thread hands to an instruction. */

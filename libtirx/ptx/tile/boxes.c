@@ -5,7 +5,14 @@
 
 #include <string.h>
 
-enum { LAST_SWIZZLE = 3, LAST_PROMOTION = 3, MAX_BOX = 256, MAX_ELEMENT_STRIDE = 8, TF32_FORMAT = 11 };
+enum {
+    LAST_SWIZZLE = 3,
+    LAST_PROMOTION = 3,
+    MAX_BOX = 256,
+    MAX_ELEMENT_STRIDE = 8,
+    TF32_FORMAT = 11,
+    GATHERED_ROWS = 4
+};
 
 /* Outermost axis first. */
 typedef struct {
@@ -268,6 +275,25 @@ static bool find_coordinates(tile *t, size_t rank, ptx_value *coordinates)
     return true;
 }
 
+static bool find_rows(tile *t, ptx_value *rows)
+{
+    ptx_value given = ptx_tile_keyword(t, "gather4");
+    if (!are_integers(given, GATHERED_ROWS))
+        return refuse(t, "unless `gather4` has four rows");
+    for (size_t i = 0; i < GATHERED_ROWS; i++)
+        rows[i] = tirx_convert(t->s->builder, PTX_INT(32), tirx_as_tuple(given)->fields.items[i]);
+    return true;
+}
+
+static ptx_value mask_of_blocks(tile *t)
+{
+    ptx_value mask = ptx_tile_keyword(t, "cta_mask");
+    if (tirx_is_a(mask, TIRX_INT_EXPR))
+        return ptx_as(t->s, PTX_UINT(ptx_has(t->s, "multicast::cluster::32b") ? 32 : 16), mask);
+    refuse(t, "without `cta_mask`");
+    return NULL;
+}
+
 static tirx_dtype dtype_of(const tirx_tensor_region *region)
 {
     return tirx_as_tensor_type(region->source->type)->dtype;
@@ -285,14 +311,18 @@ void ptx_tile_copy_boxes(tile *t, tirx_ptx instruction, tirx_nodes args)
     const tirx_tensor_region *shared = tirx_as_tensor_region(args.items[!loads]);
     const tirx_tensor_region *global = tirx_as_tensor_region(args.items[loads]);
     encoding e = {(size_t)t->s->match.vector, .dtype = dtype_of(global ? global : shared)};
-    ptx_value operands[PTX_MAX_RANK + 4];
-    size_t count = loads + 1 + e.rank;
+    ptx_value operands[PTX_MAX_RANK + 5];
+    bool takes_rows = PTX_CHOICE(t->s, "tile::gather4", "tile::scatter4") >= 0;
+    size_t count = loads + 1 + (takes_rows ? 1 + GATHERED_ROWS : e.rank);
     if (!read_encoding(t, &e) || !ptx_tile_start_copy(t, &shared->base, e.rank) ||
         !find_coordinates(t, e.rank, operands + loads + 1))
         return;
     axes box = {.count = e.rank};
     for (size_t i = 0; i < e.rank; i++)
         box.items[i] = (axis){tirx_make_index(t->s->builder, 0), (e.box[i] - 1) / e.element_strides[i] + 1};
+    if (takes_rows && !find_rows(t, operands + loads + 2))
+        return;
+    box.items[0].extent *= takes_rows ? GATHERED_ROWS : 1;
     operands[loads ? 0 : count] =
         ptx_tile_element(t, &shared->base, &t->repeats, box,
                          (tirx_tile_element){TIRX_TILE_BOX, e.dtype.bits, .swizzle = (int)e.swizzle});
@@ -300,6 +330,8 @@ void ptx_tile_copy_boxes(tile *t, tirx_ptx instruction, tirx_nodes args)
     if (loads)
         operands[count] = barrier;
     count++;
+    if (PTX_CHOICE(t->s, "multicast::cluster", "multicast::cluster::16b", "multicast::cluster::32b") >= 0)
+        operands[count++] = mask_of_blocks(t);
     if (args.count == 3)
         operands[count++] = tirx_convert(t->s->builder, PTX_UINT(64), args.items[2]);
     ptx_tile_issue(t, instruction, (tirx_nodes){operands, count});

@@ -75,6 +75,11 @@ static const tirx_node *with_type(tirx_builder *builder, const tirx_node *node, 
     return type ? tirx_make(builder, TIRX_CALL, &call) : NULL;
 }
 
+static ptx_value pointer_to_columns(tirx_builder *builder, ptx_value address, const tirx_node *type)
+{
+    return tirx_make_call(builder, TIRX_OP_REINTERPRET, TIRX_LIST(tirx_convert(builder, PTX_UINT(64), address)), type);
+}
+
 static const tirx_node *rewrite_call(tirx_site *site, const tirx_node *node)
 {
     tile_rewrite *r = site->data;
@@ -83,8 +88,15 @@ static const tirx_node *rewrite_call(tirx_site *site, const tirx_node *node)
                                 : NULL;
     if (flat)
         return tirx_make_call(site->builder, TIRX_OP_TENSOR_DATA_PTR, TIRX_LIST(flat), node->type);
+    ptx_value columns =
+        tirx_is_op(node, TIRX_OP_TENSOR_DATA_PTR) ? tirx_map_get(&r->columns, tirx_as_call(node)->args.items[0]) : NULL;
+    if (columns)
+        return pointer_to_columns(site->builder, columns, node->type);
     bool settles = node == r->declaration && node->type->effect != TIRX_PURE;
     node = tirx_mutate_children(site, node);
+    if (tirx_is_op(node, TIRX_OP_REINTERPRET) && tirx_is_a(node, TIRX_INT_EXPR) &&
+        (columns = ptx_tile_column_address(site->builder, tirx_as_call(node)->args.items[0])))
+        return tirx_convert(site->builder, tirx_dtype_of(node), columns);
     return node && settles ? with_type(site->builder, node, tirx_settle_type(site->builder, &r->amounts, node->type))
                            : node;
 }
@@ -110,6 +122,26 @@ static const tirx_node *flatten_registers(tirx_builder *builder, tile_rewrite *r
     return tirx_make_bind(builder, var, with_type(builder, bind->value, var->type));
 }
 
+static bool is_in_columns(const tirx_bind *bind)
+{
+    const tirx_tensor_type *tensor = tirx_as_tensor_type(bind->var->type);
+    const tirx_ptr_type *pointer = tirx_as_ptr_type(bind->var->type);
+    return (tensor || pointer) && strcmp(tensor ? tensor->scope : pointer->scope, "tmem") == 0;
+}
+
+/* A view of tensor memory that is never indexed, or a pointer there, becomes its address. */
+static const tirx_node *keep_address(tirx_builder *builder, tile_rewrite *r, const tirx_bind *bind)
+{
+    bool is_view = tirx_is_op(bind->value, TIRX_OP_DECL_TENSOR);
+    ptx_value address =
+        ptx_tile_column_address(builder, is_view ? tirx_as_call(bind->value)->args.items[0] : bind->value);
+    if (!address)
+        return &bind->base;
+    ptx_value var = tirx_make_var(builder, tirx_as_var(bind->var)->name, address->type);
+    tirx_map_put(&r->columns, bind->var, var);
+    return tirx_make_bind(builder, var, address);
+}
+
 /* The place of an element is computed where it is used, so what a layout reads is bound first. */
 static const tirx_node *rewrite_bind(tirx_site *site, const tirx_node *node)
 {
@@ -127,6 +159,8 @@ static const tirx_node *rewrite_bind(tirx_site *site, const tirx_node *node)
         tirx_map_put(&r->inner, inner->var, inner->value);
     }
     node = !is_indexed && is_spread_over_threads(bind) ? flatten_registers(site->builder, r, bind) : &bind->base;
+    if (!is_indexed && is_in_columns(bind))
+        node = keep_address(site->builder, r, bind);
     if (!node || !r->amounts.count)
         return node;
     TIRX_PUSH(r->amounts, node);
@@ -148,7 +182,9 @@ static const tirx_node *rewrite_variable(tirx_site *site, const tirx_node *var)
     tile_rewrite *r = site->data;
     if (r->launch && site->def_kind != TIRX_USE)
         tirx_map_put(&r->inner, var, var);
-    return var;
+    ptx_value columns =
+        site->def_kind == TIRX_USE && tirx_as_ptr_type(var->type) ? tirx_map_get(&r->columns, var) : NULL;
+    return columns ? pointer_to_columns(site->builder, columns, var->type) : var;
 }
 
 static const tirx_node *rewrite_region(tirx_site *site, const tirx_node *node)
@@ -172,8 +208,9 @@ static const tirx_node *rewrite_region(tirx_site *site, const tirx_node *node)
 
 static bool find_work(const tirx_node *node, void *found)
 {
-    *(bool *)found |= (tirx_as_evaluate(node) && is_tile_operation(tirx_as_evaluate(node)->value)) ||
-                      (tirx_as_bind(node) && is_spread_over_threads(tirx_as_bind(node)));
+    *(bool *)found |=
+        (tirx_as_evaluate(node) && is_tile_operation(tirx_as_evaluate(node)->value)) ||
+        (tirx_as_bind(node) && (is_spread_over_threads(tirx_as_bind(node)) || is_in_columns(tirx_as_bind(node))));
     return !*(bool *)found && (!node->type || node->kind == TIRX_FUNCTION);
 }
 
@@ -197,6 +234,7 @@ const tirx_node *tirx_expand_tiles(tirx_builder *builder, const tirx_node *funct
         builder, function, &(tirx_mutator){callbacks, .options = {&r, checker != NULL, .every_occurrence = true}});
     ptx_survey_free(&r.survey);
     tirx_map_free(&r.registers);
+    tirx_map_free(&r.columns);
     free((void *)r.amounts.items);
     free((void *)r.encodings.items);
     return function;

@@ -29,7 +29,7 @@ ptx_value ptx_tile_keyword(tile *t, const char *name)
     return NULL;
 }
 
-static ptx_value by(const tile *t, tirx_kind kind, ptx_value a, int64_t b)
+ptx_value ptx_tile_by(const tile *t, tirx_kind kind, ptx_value a, int64_t b)
 {
     return tirx_arith(t->s->builder, kind, a, tirx_make_index(t->s->builder, b));
 }
@@ -82,13 +82,13 @@ static bool find_group(tile *t, ptx_value operand, bool is_warp_wide)
     if (checker)
         checker->find_group(checker->data, op);
     ptx_value first = first_thread(t, tirx_as_tensor_region(operand));
-    ptx_value warp = by(t, TIRX_FLOOR_DIV, first, PTX_WARP_SIZE);
+    ptx_value warp = ptx_tile_by(t, TIRX_FLOOR_DIV, first, PTX_WARP_SIZE);
     if (op->scope == TIRX_SCOPE_CTA)
         add_group_axis(t, &op->warps, TIRX_OP_WARP_ID, warp);
     if (op->scope == TIRX_SCOPE_WARPGROUP)
-        add_group_axis(t, &op->warps, TIRX_OP_WARP_IN_WARPGROUP, by(t, TIRX_FLOOR_MOD, warp, 4));
+        add_group_axis(t, &op->warps, TIRX_OP_WARP_IN_WARPGROUP, ptx_tile_by(t, TIRX_FLOOR_MOD, warp, 4));
     if (has_lanes)
-        add_group_axis(t, &op->lanes, TIRX_OP_LANE_ID, by(t, TIRX_FLOOR_MOD, first, PTX_WARP_SIZE));
+        add_group_axis(t, &op->lanes, TIRX_OP_LANE_ID, ptx_tile_by(t, TIRX_FLOOR_MOD, first, PTX_WARP_SIZE));
     return t->s->builder->ctx->status == TIRX_OK;
 }
 
@@ -149,18 +149,14 @@ static ptx_value address_of(const tile *t, const tirx_tile_element *element)
         tirx_layout_apply(b, &tirx_layout_tile_of(type->layout)->base, "m", type->shape, element->indices);
     ptx_value data = ptx_call(t->s, TIRX_OP_TENSOR_DATA_PTR, TIRX_LIST(tensor));
     return tirx_make_call(b, TIRX_OP_PTR_BYTE_OFFSET,
-                          TIRX_LIST(data, by(t, TIRX_MUL, place, tirx_dtype_bytes(type->dtype))), data->type);
+                          TIRX_LIST(data, ptx_tile_by(t, TIRX_MUL, place, tirx_dtype_bytes(type->dtype))), data->type);
 }
 
-ptx_value ptx_tile_element(const tile *t, ptx_value operand, const axes *repeats, axes issue, tirx_tile_element how)
+bool ptx_tile_indices(const tile *t, ptx_value operand, const axes *repeats, axes issue, ptx_value *indices)
 {
     const axes *parts[] = {&t->group, repeats, &issue};
-    const tirx_tile_checker *checker = t->rewrite->checker;
     tirx_nodes ranges = ptx_tile_ranges(operand);
-    ptx_value indices[MAX_AXES];
     size_t count = 0;
-    if (!tirx_as_tensor_region(operand) && how.use == TIRX_TILE_SOURCE)
-        return operand;
     bool fits = tirx_as_tensor_region(operand) && ranges.count == t->group.count + repeats->count + issue.count &&
                 ranges.count <= MAX_AXES;
     for (size_t part = 0; part < TIRX_COUNT(parts); part++) {
@@ -171,12 +167,21 @@ ptx_value ptx_tile_element(const tile *t, ptx_value operand, const axes *repeats
             fits = indices[count] && along.extent && ptx_tile_extent(operand, count) == along.extent;
         }
     }
-    if (!fits) {
+    if (!fits)
         t->s->refusal = MISSHAPEN;
+    return fits;
+}
+
+ptx_value ptx_tile_element(const tile *t, ptx_value operand, const axes *repeats, axes issue, tirx_tile_element how)
+{
+    const tirx_tile_checker *checker = t->rewrite->checker;
+    ptx_value indices[MAX_AXES];
+    if (!tirx_as_tensor_region(operand) && how.use == TIRX_TILE_SOURCE)
+        return operand;
+    if (!ptx_tile_indices(t, operand, repeats, issue, indices))
         return NULL;
-    }
     how.region = tirx_as_tensor_region(operand);
-    how.indices = (tirx_nodes){indices, count};
+    how.indices = (tirx_nodes){indices, ptx_tile_ranges(operand).count};
     how.issue = issue.items;
     how.issue_rank = issue.count;
     if (checker && t->s->builder->ctx->status == TIRX_OK)

@@ -8,11 +8,6 @@ static ptx_value number(const tile *t, int64_t value)
     return tirx_make_index(t->s->builder, value);
 }
 
-static ptx_value by(const tile *t, tirx_kind kind, ptx_value a, int64_t b)
-{
-    return tirx_arith(t->s->builder, kind, a, number(t, b));
-}
-
 static ptx_value lane(const tile *t)
 {
     return ptx_call(t->s, TIRX_OP_LANE_ID, (tirx_nodes){0});
@@ -91,10 +86,10 @@ static void apply_to_matrices(tile *t, tirx_ptx instruction, tirx_nodes args)
     for (int i = 0; i < count; i++)
         operands[stores + i] =
             (stores ? source : destination)(t, args.items[stores], &t->repeats,
-                                            AXES({number(t, i), count}, {by(t, TIRX_FLOOR_DIV, lane(t), 4), 8},
-                                                 {by(t, TIRX_FLOOR_MOD, lane(t), 4), 4}));
-    axes row = AXES({by(t, TIRX_FLOOR_MOD, by(t, TIRX_FLOOR_DIV, lane(t), 8), count), count},
-                    {by(t, TIRX_FLOOR_MOD, lane(t), 8), 8}, {number(t, 0), 4});
+                                            AXES({number(t, i), count}, {ptx_tile_by(t, TIRX_FLOOR_DIV, lane(t), 4), 8},
+                                                 {ptx_tile_by(t, TIRX_FLOOR_MOD, lane(t), 4), 4}));
+    axes row = AXES({ptx_tile_by(t, TIRX_FLOOR_MOD, ptx_tile_by(t, TIRX_FLOOR_DIV, lane(t), 8), count), count},
+                    {ptx_tile_by(t, TIRX_FLOOR_MOD, lane(t), 8), 8}, {number(t, 0), 4});
     operands[stores ? 0 : count] = address(t, args.items[!stores], row, 32);
     ptx_tile_issue(t, instruction, (tirx_nodes){operands, t->s->match.count});
 }
@@ -102,9 +97,9 @@ static void apply_to_matrices(tile *t, tirx_ptx instruction, tirx_nodes args)
 /* The word of a matrix of `rows` by `columns` words at this offset from the lane's first. */
 static axes fragment(const tile *t, int rows, int columns, int stride, int down, int across)
 {
-    ptx_value column = by(t, TIRX_MUL, by(t, TIRX_FLOOR_MOD, lane(t), 4), stride);
-    return AXES({by(t, TIRX_ADD, by(t, TIRX_FLOOR_DIV, lane(t), 4), down), rows},
-                {by(t, TIRX_ADD, column, across), columns});
+    ptx_value column = ptx_tile_by(t, TIRX_MUL, ptx_tile_by(t, TIRX_FLOOR_MOD, lane(t), 4), stride);
+    return AXES({ptx_tile_by(t, TIRX_ADD, ptx_tile_by(t, TIRX_FLOOR_DIV, lane(t), 4), down), rows},
+                {ptx_tile_by(t, TIRX_ADD, column, across), columns});
 }
 
 /* The repeats of D and C end in (M, N), those of A in (M, K) and those of B in (N, K). D accumulates along K. */
@@ -130,10 +125,16 @@ static void apply_to_product(tile *t, tirx_ptx instruction, tirx_nodes args)
     for (int i = 0; i < 4; i++) {
         axes place = fragment(t, 16, 8, 2, i / 2 * 8, i % 2);
         operands[i] = destination(t, args.items[0], &of_d, place);
-        operands[4 + 3 * depth + i] =
-            tirx_choose(t->s->builder, by(t, TIRX_EQ, k.index, 0), source(t, args.items[3], &of_d, place), operands[i]);
+        operands[4 + 3 * depth + i] = tirx_choose(t->s->builder, ptx_tile_by(t, TIRX_EQ, k.index, 0),
+                                                  source(t, args.items[3], &of_d, place), operands[i]);
     }
     ptx_tile_issue(t, instruction, (tirx_nodes){operands, t->s->match.count});
+}
+
+static ptx_value chunk_of(const tile *t, ptx_value region, int64_t bytes)
+{
+    tirx_dtype dtype = tirx_as_tensor_type(tirx_as_tensor_region(region)->source->type)->dtype;
+    return address(t, region, AXES({number(t, 0), bytes * 8 / dtype.bits / dtype.lanes}), 0);
 }
 
 /* One issue is a chunk of each operand. `args` ends with the cache policy, if there is one. */
@@ -151,11 +152,8 @@ static void apply_to_chunks(tile *t, tirx_ptx instruction, tirx_nodes args)
         return;
     ptx_value operands[5];
     size_t count = 0;
-    for (; count < 2; count++) {
-        tirx_dtype dtype = tirx_as_tensor_type(tirx_as_tensor_region(args.items[count])->source->type)->dtype;
-        axis chunk = {number(t, 0), (int64_t)bytes * 8 / dtype.bits / dtype.lanes};
-        operands[count] = address(t, args.items[count], AXES(chunk), 0);
-    }
+    for (; count < 2; count++)
+        operands[count] = chunk_of(t, args.items[count], (int64_t)bytes);
     operands[count++] = chunk_bytes;
     if (ignores_source)
         tirx_ptx_mark(&instruction.predicates, count);
@@ -164,6 +162,35 @@ static void apply_to_chunks(tile *t, tirx_ptx instruction, tirx_nodes args)
     if (args.count == 3)
         operands[count++] = tirx_convert(t->s->builder, PTX_UINT(64), args.items[2]);
     ptx_tile_issue(t, instruction, (tirx_nodes){operands, count});
+}
+
+/* The shared address of the same place in the block of that rank. */
+static ptx_value in_block(tile *t, ptx_value pointer, ptx_value rank)
+{
+    ptx_value own = tirx_is_a(pointer, TIRX_POINTER_EXPR) ? ptx_address_of(t->s, pointer, true) : pointer;
+    ptx_value blocks = ptx_op_const(t->s, TIRX_MUL, ptx_as(t->s, PTX_UINT(32), rank), PTX_BLOCK_WINDOW);
+    ptx_value place = ptx_op_const(t->s, TIRX_FLOOR_MOD, ptx_as(t->s, PTX_UINT(32), own), PTX_BLOCK_WINDOW);
+    return ptx_op(t->s, TIRX_ADD, place, blocks);
+}
+
+/* A bulk copy of chunks into the block `remote_cta_id`, which holds the mbarrier too. */
+static void apply_across_blocks(tile *t, tirx_ptx instruction, tirx_nodes args)
+{
+    ptx_value barrier = ptx_tile_keyword(t, "mbar"), rank = ptx_tile_keyword(t, "remote_cta_id");
+    tirx_wide bytes = 0;
+    if (args.count != 2 || !tirx_as_tensor_region(args.items[1]) ||
+        !tirx_int_value(ptx_tile_keyword(t, "chunk_bytes"), &bytes) || bytes < 1 || bytes > PTX_BLOCK_WINDOW)
+        t->s->refusal = MISSHAPEN;
+    else if (!tirx_is_a(rank, TIRX_INT_EXPR) || !tirx_is_a(barrier, TIRX_POINTER_EXPR))
+        t->s->refusal = "without a pointer as `mbar` and an integer as `remote_cta_id`";
+    if (t->s->refusal || !ptx_tile_start_copy(t, args.items[0], 1))
+        return;
+    rank = ptx_name(t->s, rank);
+    ptx_value to = chunk_of(t, args.items[0], (int64_t)bytes), from = chunk_of(t, args.items[1], (int64_t)bytes);
+    if (to && from)
+        ptx_tile_issue(
+            t, instruction,
+            TIRX_LIST(in_block(t, to, rank), from, ptx_const(t->s, PTX_UINT(32), bytes), in_block(t, barrier, rank)));
 }
 
 void ptx_tile_apply(tile *t, tirx_nodes given)
@@ -189,11 +216,19 @@ void ptx_tile_apply(tile *t, tirx_nodes given)
         ptx_tile_copy_boxes(t, instruction, (tirx_nodes){args.items, args.count});
     else if (t->s->match.form->meaning == ptx_copy)
         apply_to_chunks(t, instruction, (tirx_nodes){args.items, args.count});
-    else if (t->s->match.form->sync == TIRX_PTX_COPY)
+    else if (t->s->match.form->meaning == ptx_copy_bulk && !ptx_has(t->s, "global"))
+        apply_across_blocks(t, instruction, (tirx_nodes){args.items, args.count});
+    else if (t->s->match.form->meaning == ptx_load_columns || t->s->match.form->meaning == ptx_store_columns)
+        ptx_tile_move_columns(t, instruction, (tirx_nodes){args.items, args.count});
+    else if (t->s->match.form->meaning == ptx_copy_to_columns)
+        ptx_tile_copy_to_columns(t, instruction, (tirx_nodes){args.items, args.count});
+    else if (t->s->match.form->meaning == ptx_multiply_into_columns)
+        ptx_tile_multiply(t, instruction, (tirx_nodes){args.items, args.count});
+    else if (t->s->match.form->meaning == ptx_copy_bulk)
         t->s->refusal = "with a bulk copy of no tensor map; write the instruction itself";
     else if (ptx_is(t->s, "mma"))
         apply_to_product(t, instruction, (tirx_nodes){args.items, args.count});
-    else if (t->s->match.form->sync == TIRX_PTX_WARP_WIDE && t->s->match.bytes)
+    else if (t->s->match.form->sync == TIRX_PTX_WARP_WIDE && ptx_has(t->s, "m8n8") && t->s->match.bytes)
         apply_to_matrices(t, instruction, (tirx_nodes){args.items, args.count});
     else if (t->s->match.form->sync == TIRX_PTX_ALONE)
         apply_to_vectors(t, instruction, (tirx_nodes){args.items, args.count});
