@@ -163,6 +163,13 @@ def test_more_steps_run_the_whole_grid():
     assert report(source, "--search=3")["search"] == {"clean": [], "limit": "the search has only 3 steps"}
 
 
+def test_the_search_alone_proves_nothing():
+    safe = report(script(OUT, "Y[i] = T.float32(0)"), "--search-only")
+    assert (safe["verdict"], [each["message"] for each in safe["findings"]]) == ("unknown", ["no proof was tried"])
+    assert safe["search"]["clean"][0] == {"sizes": {"m": 1}, "runs": 6, "whole_grid": True, "blocks": []}
+    assert report(script(OUT, "Y[i + 1] = T.float32(0)"), "--search-only")["verdict"] == "bug"
+
+
 def test_the_text_never_calls_a_clean_run_a_proof():
     source = unmodelled("Y[0] = T.float32(0)", grid=1)
     lines = verify("-", "--assume", "1 <= m <= 2", input=source).stdout.splitlines()

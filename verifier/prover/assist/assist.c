@@ -70,7 +70,14 @@ tirx_status tirx_verify_and_assist(tirx_ctx *ctx, const tirx_node *function, con
 {
     pv_case subject = {{function, module}, {function, module}, options, .report = report, .assistance = assistance};
     uint64_t work = 0;
-    tirx_status status = pv_verify(ctx, function, module, options, assist.wants_all, &work, report);
+    tirx_status status = TIRX_OK;
+    if (assist.only_searches)
+        tirx_report_add(report, &(tirx_finding){.rule = TIRX_RULE_UNSUPPORTED,
+                                                .severity = TIRX_SEVERITY_UNKNOWN,
+                                                .message = "no proof was tried",
+                                                .primary.span = tirx_span_of(function)});
+    else
+        status = pv_verify(ctx, function, module, options, assist.wants_all, &work, report);
     if (status != TIRX_OK || report->verdict == TIRX_PROVED)
         return status;
     subject.was_costly = work > WORK_OF_A_COSTLY_PROOF;
@@ -82,7 +89,8 @@ tirx_status tirx_verify_and_assist(tirx_ctx *ctx, const tirx_node *function, con
             search(&subject, assist);
         if (report->verdict == TIRX_UNKNOWN)
             pv_find_proved_rules(&subject);
-        pv_suggest_preconditions(&subject);
+        if (!assist.only_searches)
+            pv_suggest_preconditions(&subject);
         offer_preconditions(report, assistance);
     }
     tirx_map_free(&subject.hints.handed);
