@@ -8,7 +8,7 @@ from typing import Any
 
 import library_kernels
 import library_launches
-import library_verdicts
+import library_saved
 from library_tensors import span_bytes
 
 PRECONDITIONS = Path(__file__).with_name("library_preconditions")
@@ -25,7 +25,7 @@ def parts_of(kernel: str) -> tuple[str, int, str]:
 def our_verdict(kernel: str, verifier: Path) -> dict[str, Any]:
     """For all sizes, as library_verdicts.py gives it."""
     name, position, configuration = parts_of(kernel)
-    launch = library_verdicts.build(name, configuration or 0, as_launched=False)[position]
+    launch = library_saved.build(name, configuration or 0, as_launched=False)[position]
     label = configuration or library_kernels.labels(name)[0]
     stated = library_kernels.preconditions_file(PRECONDITIONS, name, label)
     verify = importlib.import_module("tirx_verify").verify
@@ -45,7 +45,8 @@ def array_of(tensor: Any, parameter: Any) -> Any:
     return flat if len(parameter.ty.shape) == 1 else flat.reshape(*tensor.shape[: len(parameter.ty.shape) - 1], -1)
 
 
-def load(kernel: str, tensor_map: Callable[..., Any]) -> tuple[Any, dict[str, Any]]:
+def load(kernel: str, tensor_map: Callable[..., Any], wanted: str | None = None) -> tuple[Any, dict[str, Any]]:
+    """With `wanted`, the position counts only the functions of that name."""
     name, position, configuration = parts_of(kernel)
     maps = {}
 
@@ -54,10 +55,10 @@ def load(kernel: str, tensor_map: Callable[..., Any]) -> tuple[Any, dict[str, An
         bits = importlib.import_module("tvm").DataType(dtype).bits
         span = shape[0] * bits // 8 + sum((n - 1) * stride for n, stride in zip(shape[1:], strides, strict=True))
         base = bytes_at(data.value or 0, span).view(f"uint{bits}")
-        swizzle = fields[-3]
+        swizzle = fields[4 * rank]
         maps[place.value] = tensor_map(base, shape, strides, box, 16 << swizzle if swizzle else 0, dtype)
 
-    function, arguments = library_launches.intercept(name, configuration or 0, encode, position)
+    function, arguments = library_launches.intercept(name, configuration or 0, encode, position, wanted)
     size = sum(span_bytes(each) for each in arguments if hasattr(each, "data_ptr"))
     if size > MAX_BYTES:
         raise MemoryError(f"its input has {size >> 20} MiB; choose a smaller configuration")

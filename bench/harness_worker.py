@@ -1,6 +1,7 @@
 """Runs in the Python that has tirx-harness. It reads one job from each line of JSON, and answers it with one line.
 
 A job names its `checkers`. It has the `source` and `arguments` of a translated kernel, or names one of the `library`.
+One of those is first given to the `verifier`, if the job names one, and may be chosen by the name of its `function`.
 """
 
 import importlib
@@ -9,6 +10,7 @@ import os
 import runpy
 import sys
 import tempfile
+import time
 from pathlib import Path
 from typing import Any
 
@@ -78,16 +80,20 @@ def answer(job: dict[str, Any]) -> dict[str, Any]:
     try:
         if "library" in job:
             library = importlib.import_module("harness_library")
-            result.update(library.our_verdict(job["library"], Path(job["verifier"])))
-            if result["ours"] not in ("proved", "bug"):
-                return result
-            function, inputs = library.load(job["library"], tensor_map)
+            if "verifier" in job:
+                result.update(library.our_verdict(job["library"], Path(job["verifier"])))
+                if result["ours"] not in ("proved", "bug"):
+                    return result
+            function, inputs = library.load(job["library"], tensor_map, job.get("function"))
             if (blocks := count_blocks(function, inputs)) > LIBRARY_BLOCKS:
-                result.update(blocks=LIBRARY_BLOCKS, input=f"{result['input']}, {LIBRARY_BLOCKS} of {blocks} blocks")
+                parts = filter(None, [result.get("input"), f"{LIBRARY_BLOCKS} of {blocks} blocks"])
+                result.update(blocks=LIBRARY_BLOCKS, input=", ".join(parts))
         else:
             function, inputs = load_translation(job)
         for checker in job["checkers"]:
+            start = time.perf_counter()
             result[checker] = outcome_of(run_checker(checker, function, inputs, result.get("blocks")))
+            result[checker]["seconds"] = time.perf_counter() - start
     except Exception as error:
         result["refused"] = f"{type(error).__name__}: {error}"[:MESSAGE_LENGTH]
     return result

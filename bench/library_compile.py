@@ -55,14 +55,13 @@ def main() -> int:
         options.save = options.save or Path(scratch)
         options.save.mkdir(parents=True, exist_ok=True)
         for name, first in options.kernels:
-            for shown, label, outcome in rows_of(name, first, options):
-                if outcome.verdict != "proved":
+            for row in rows_of(name, first, options):
+                if row.verdict != "proved" or not row.saved:
                     counts["not proved"] += 1
                     continue
-                saved = options.save / f"{library_kernels.file_name(f'{shown}-{label}')}.json"
-                cells = compile_saved(options.verifier.with_name("tirx-compile"), saved, Path(scratch))
+                cells = compile_saved(options.verifier.with_name("tirx-compile"), row.saved.path, Path(scratch))
                 counts["failed" if "failed" in cells else "compiled"] += 1
-                print_row([shown, label, *cells])
+                print_row([row.shown, row.label, *cells])
     print(f"\n{counts['compiled']} compiled, {counts['failed']} failed, {counts['not proved']} not proved.")
     return 1 if counts["failed"] else 0
 

@@ -18,7 +18,7 @@ def _tvm() -> Any:
 def statements_in(body: Any) -> list[Any]:
     tirx = _tvm().tirx
     found: list[Any] = []
-    kinds = [(kind, found.append) for kind in (tirx.Evaluate, tirx.IfThenElse, tirx.While)]
+    kinds = [(kind, found.append) for kind in (tirx.Evaluate, tirx.IfThenElse, tirx.While, tirx.BufferStore)]
     importlib.import_module("tvm_ffi").structural_walk(body, kinds)
     return found
 
@@ -35,6 +35,8 @@ def place_of(statement: Any) -> str:
 
 
 def _operation(statement: Any) -> str:
+    if not isinstance(statement, _tvm().tirx.Evaluate):
+        return ""
     name: str = getattr(getattr(getattr(statement, "value", None), "op", None), "name", "")
     return name.removeprefix("tirx.")
 
@@ -111,15 +113,72 @@ def _parity(statement: Any) -> Changes:
             yield f"token to {parity}", _calling(statement, "tirx.ptx.mbarrier_try_wait_parity_no_hint", arguments)
 
 
+def substituted(root: Any, kind: Any, change: Callable[[Any], Any]) -> Any:
+    """With `change` applied to the nodes of that kind, outermost first."""
+    return importlib.import_module("tvm_ffi").structural_map(root, (kind, change), order="pre")
+
+
+def _is_zero(expression: Any) -> bool:
+    return isinstance(expression, _tvm().tirx.IntImm) and expression.value == 0
+
+
+def _wrapping_test(statement: Any) -> Any:
+    """The `stage == N` of a statement that sets the stage to 0 if so, or None."""
+    tirx = _tvm().tirx
+    if isinstance(statement, tirx.IfThenElse):
+        test, stores = statement.condition, statements_in(statement.then_case)
+        resets = [each for each in stores if isinstance(each, tirx.BufferStore) and _is_zero(each.value)]
+    elif isinstance(statement, tirx.BufferStore) and isinstance(statement.value, tirx.Select):
+        test, resets = statement.value.condition, [statement] if _is_zero(statement.value.true_value) else []
+    else:
+        return None
+    if not isinstance(test, tirx.EQ) or not isinstance(test.b, tirx.IntImm) or not hasattr(test.a, "source"):
+        return None
+    return test if any(each.buffer.same_as(test.a.source) for each in resets) else None
+
+
+def _stages(statement: Any) -> Changes:
+    """A ring's cursor wraps around a stage earlier or later."""
+    tirx, test = _tvm().tirx, _wrapping_test(statement)
+    for value in () if test is None or test.b.value < 1 else (test.b.value - 1, test.b.value + 1):
+        new = tirx.EQ(test.a, tirx.IntImm(test.b.ty, value))
+        yield f"wraps at {value}, not {test.b.value}", replaced(statement, test, new)
+
+
+def replaced(root: Any, old: Any, new: Any) -> Any:
+    return substituted(root, type(old), lambda node: new if node.same_as(old) else node)
+
+
+def _slot(statement: Any) -> Changes:
+    """A wait, an arrival or a commit goes to the mbarrier of the first stage, whatever the cursor is."""
+    load, walk = _tvm().ir.TensorLoad, importlib.import_module("tvm_ffi").structural_walk
+    if not _is(statement, r"cuda\.mbarrier_wait|ptx\.(mbarrier_(arrive|try_wait|test_wait)|tcgen05_commit)"):
+        return
+    loads: list[Any] = []
+    walk(statement.value, [(load, loads.append)])
+    cursors: list[Any] = []
+    for barrier in (each for each in loads if each.source.scope().startswith("shared")):
+        walk(barrier.indices, [(load, cursors.append)])
+    if cursors:
+        yield "stage 0", replaced(statement, cursors[0], _tvm().tirx.IntImm(cursors[0].ty, 0))
+
+
 FAULTS: dict[str, Callable[[Any], Changes]] = {
-    "barrier": _removed(r"ptx\.bar|cuda\.cta_sync"),
+    "barrier": _removed(r"ptx\.bar(?!rier_cluster)|cuda\.(cta|warpgroup|warp)_sync"),
     "guard": _guard,
     "wait": _wait,
-    "commit": _removed(r"ptx\.cp_async\w*_commit_group"),
+    "cluster": _removed(r"ptx\.barrier_cluster|cuda\.cluster_sync"),
+    "tensor-wait": _removed(r"ptx\.tcgen05_wait"),
+    "commit": _removed(r"ptx\.(cp_async\w*_commit_group|tcgen05_commit)"),
     "arrival": _removed(r"ptx\.(cp_async_)?mbarrier_arrive"),
     "fence": _removed(r"ptx\.fence_proxy"),
+    "tensor-fence": _removed(r"ptx\.tcgen05_fence"),
+    "init-fence": _removed(r"ptx\.fence_mbarrier_init"),
+    "release": _removed(r"ptx\.tcgen05_dealloc"),
     "pending": _shifted(r"ptx\.cp_async\w*_wait_group", (1,)),
     "count": _shifted(r"ptx\.mbarrier_(init|arrive(?!\w*expect_tx))", (-1, 1)),
     "bytes": _shifted(r"ptx\.mbarrier_\w*expect_tx", (-BYTES_STEP, BYTES_STEP)),
     "parity": _parity,
+    "stages": _stages,
+    "slot": _slot,
 }

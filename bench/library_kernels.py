@@ -5,6 +5,7 @@ It also serves `--import`: tirx-verify --import bench/library_kernels.py --entry
 
 import ast
 import importlib
+import math
 import os
 import re
 from collections.abc import Callable
@@ -85,6 +86,19 @@ def settings(name: str, configuration: int | str) -> Config:
             raise ValueError(f"`{name}` has no setting `{key}`; it has {', '.join(config)}")
         config[key] = text if isinstance(config[key], str) else ast.literal_eval(text)
     return config
+
+
+def largest(name: str) -> int:
+    """The position of the configuration whose integer settings have the largest product. A list counts as its sum."""
+
+    def factor(value: Any) -> int:
+        if isinstance(value, list | tuple):
+            return max(1, sum(each for each in value if type(each) is int))
+        return max(1, value) if type(value) is int else 1
+
+    configs = [{}] if name in _BUILT_ONCE else load(name).CONFIGS
+    sizes = [math.prod(factor(value) for key, value in each.items() if "seed" not in key) for each in configs]
+    return sizes.index(max(sizes))
 
 
 def file_name(title: str) -> str:

@@ -18,7 +18,38 @@ from library_maps import Encoder, TensorMap, bits_of
 from library_tensors import Memory, span_bytes
 
 DEFAULT_MAX_ELEMENTS = 1 << 30
-MAX_STATED_ELEMENTS = 64
+MAX_SHARED_BYTES = 227 << 10
+MAX_STATED_ELEMENTS = 1024
+# Their tests start a process for each GPU, which would meet over the network.
+SEVERAL_GPUS = ("allgather_gemm", "deepep_combine", "deepep_dispatch", "gemm_reduce_scatter", "sm100_fp8_fp4_mega_moe")
+# Their preconditions files describe a list of one item instead.
+LONG_WORK_LISTS = (
+    "msa_sparse_atten_fwd_nvfp4_kv_sm100",
+    "msa_sparse_atten_fwd_sm100",
+    "msa_sparse_prepare_fwd_split_atomic_sm100",
+)
+
+
+def name_of(function: Any) -> str:
+    return str(function.attrs["global_symbol"])
+
+
+@dataclass(frozen=True)
+class Table:
+    """What an integer tensor holds."""
+
+    least: int
+    most: int
+    is_sorted: bool
+    is_distinct: bool
+    elements: list[int]  # Empty unless it is short and has one axis.
+
+    def facts(self, name: str) -> list[str]:
+        bounds = f"in_range({name}, {self.least}, {self.most + 1})"
+        if self.least < self.most and self.elements:
+            return [bounds, f"all({name}[i_] == v_ for i_, v_ in enumerate({self.elements}))"]
+        orders = {"sorted": self.is_sorted, "distinct": self.is_distinct}
+        return [bounds, *(f"{order}({name})" for order, holds in orders.items() if holds and self.least < self.most)]
 
 
 @dataclass(frozen=True)
@@ -28,7 +59,11 @@ class Launch:
     sizes: dict[str, int]
     maps: dict[str, TensorMap] = field(default_factory=dict)
     addresses: dict[str, int] = field(default_factory=dict)
-    indices: dict[str, Any] = field(default_factory=dict)  # The elements of the integer tensors, where they are known.
+    tables: dict[str, Table] = field(default_factory=dict)  # Those whose elements are known.
+
+    @property
+    def name(self) -> str:
+        return name_of(self.function)
 
     def tensor_of(self, name: str) -> str | None:
         """The parameter at whose start the tensor of a map lies."""
@@ -39,16 +74,7 @@ class Launch:
         return extents + [each.precondition(name, self.tensor_of(name)) for name, each in self.maps.items()]
 
     def contents(self) -> list[str]:
-        """Each element of a short table of indices, and the range, order and distinctness of a longer one."""
-        facts = []
-        for name, array in self.indices.items():
-            facts.append(f"in_range({name}, {array.min()}, {array.max() + 1})")
-            if array.min() < array.max() and array.size <= MAX_STATED_ELEMENTS:
-                facts += [f"{name}[{position}] == {value}" for position, value in enumerate(array)]
-            elif array.min() < array.max():
-                facts += [f"sorted({name})"] if (array[:-1] <= array[1:]).all() else []
-                facts += [f"distinct({name})"] if len(set(array.tolist())) == array.size else []
-        return facts
+        return [fact for name, table in self.tables.items() for fact in table.facts(name)]
 
     def max_elements(self) -> int:
         mapped = (each.span_bytes() * 8 // bits_of(each.dtype) for each in self.maps.values())
@@ -110,6 +136,7 @@ def _capability(module: Any) -> tuple[int, int]:
 def _without_a_gpu(module: Any, encoder: Callable[..., None], device: _Device) -> Iterator[None]:
     major, minor = _capability(module)
     properties = mock.MagicMock(multi_processor_count=library_kernels.SM_COUNT, major=major, minor=minor)
+    properties.shared_memory_per_block_optin = MAX_SHARED_BYTES
     load_library, global_function = ctypes.CDLL, importlib.import_module("tvm").get_global_func
 
     def find_function(name: str, *rest: Any, **options: Any) -> Any:
@@ -130,8 +157,10 @@ def _without_a_gpu(module: Any, encoder: Callable[..., None], device: _Device) -
             synchronize=device.wait,
             **dict.fromkeys(("set_device", "current_stream", "empty_cache", "device"), mock.MagicMock()),
         ),
+        mock.patch("subprocess.Popen", side_effect=RuntimeError("its test builds a reference with another program")),
         mock.patch("tvm.compile", device.compile),
         mock.patch("tvm.get_global_func", find_function),
+        mock.patch("ctypes.util.find_library", return_value=None),
         mock.patch("ctypes.CDLL", find_library),
         mock.patch("tirx_kernels.runner.cuda_target", lambda arch=None: contextlib.nullcontext()),
     ):
@@ -141,6 +170,8 @@ def _without_a_gpu(module: Any, encoder: Callable[..., None], device: _Device) -
 def _run_test(
     name: str, configuration: int | str, memory: Memory, encoder: Callable[..., None], take: Callable[..., bool]
 ) -> None:
+    if name in SEVERAL_GPUS:
+        raise RuntimeError("its test needs several processes")
     module, config, device = library_kernels.load(name), library_kernels.settings(name, configuration), _Device(take)
     with contextlib.suppress(_Stop):
         try:
@@ -152,19 +183,27 @@ def _run_test(
 
 
 def intercept(
-    name: str, configuration: int | str, encode_map: Callable[..., None], position: int
+    name: str, configuration: int | str, encode_map: Callable[..., None], position: int, wanted: str | None = None
 ) -> tuple[Any, tuple[Any, ...]]:
-    """A launch's function and arguments, which all hold data. `encode_map` stands in for the driver."""
+    """A launch's function and arguments, which all hold data. `encode_map` stands in for the driver. With
+    `wanted`, only the launches of functions of that name count."""
     seen = []
 
     def take(function: Any, arguments: tuple[Any, ...]) -> bool:
-        seen.append((function, arguments))
+        if wanted in (None, name_of(function)):
+            seen.append((function, arguments))
         return len(seen) > position
 
     _run_test(name, configuration, Memory(is_whole=True), encode_map, take)
     if len(seen) <= position:
         raise RuntimeError(f"the test of `{name}` makes only {len(seen)} launches")
     return seen[position]
+
+
+def _table_of(array: Any, rank: int) -> Table:
+    is_distinct = array.size <= int(array.max()) - int(array.min()) + 1 and len(set(array.tolist())) == array.size
+    elements = array.tolist() if rank == 1 and array.size <= MAX_STATED_ELEMENTS else []
+    return Table(int(array.min()), int(array.max()), bool((array[:-1] <= array[1:]).all()), is_distinct, elements)
 
 
 def _describe(function: Any, arguments: tuple[Any, ...], memory: Memory, encoder: Encoder) -> Launch:
@@ -178,7 +217,7 @@ def _describe(function: Any, arguments: tuple[Any, ...], memory: Memory, encoder
             launch.extents[param.name] = span_bytes(argument) * 8 // bits_of(str(param.ty.dtype))
             launch.addresses[param.name] = memory.address(argument)
             if str(argument.dtype) == f"torch.{param.ty.dtype}" and (array := memory.indices(argument)) is not None:
-                launch.indices[param.name] = array
+                launch.tables[param.name] = _table_of(array, len(param.ty.shape))
     return launch
 
 
@@ -187,6 +226,8 @@ _ENCODER = Encoder()  # The library keeps the driver that it first finds.
 
 def launches_of(name: str, configuration: int | str) -> list[Launch]:
     """The first of each function."""
+    if name in LONG_WORK_LISTS:
+        raise RuntimeError("its work list is too long to state")
     memory, found = Memory(), list[Launch]()
 
     def take(function: Any, arguments: tuple[Any, ...]) -> bool:

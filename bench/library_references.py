@@ -22,13 +22,12 @@ PACKAGES = (
     "tirx_kernels.ported.msa.utils._msa_bench",
 )
 # What a kernel's module has for running the reference and comparing with it.
-COMPARISONS = re.compile(r"_source_launch|_SourceRunner|_compile_reference|_run_deepgemm_\w+|_ref_\w+|_?assert_\w+")
+COMPARISONS = re.compile(r"_source_launch|_SourceRunner|_compile_reference|_run_deepgemm_\w*mqa|_ref_\w+|_?assert_\w+")
 
 
 def _empty(dtype: str, *shape: int) -> Any:
     torch = importlib.import_module("torch")
-    with torch._C.DisableTorchFunction():
-        return torch.empty(shape, dtype=getattr(torch, dtype), device="meta")
+    return torch.empty(shape, dtype=getattr(torch, dtype), device="cuda")
 
 
 def _tiles(size: int, tile: int) -> int:

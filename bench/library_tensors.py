@@ -11,6 +11,7 @@ from unittest import mock
 MAX_INDICES = 1 << 24
 MAX_OTHERS = 1 << 21
 PRODUCTS = ("aten::mm", "aten::bmm", "aten::addmm", "aten::baddbmm")  # Slow, and never a source of indices.
+MAX_WHOLE_BYTES = 128 << 20
 ADDRESS_BITS = 40  # Each storage gets a range of addresses of its own.
 UNWRITTEN = 0x5A5A5A5A  # What a new table of indices holds.
 
@@ -50,6 +51,14 @@ def _without_data(tensor: Any) -> Any:
     return tensor.to("meta")
 
 
+def _compute_whole(operation: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    if "device" in kwargs and not _tensors_in(args):
+        size = operation(*args, **kwargs | {"device": _torch().device("meta")}).nbytes
+        if size > MAX_WHOLE_BYTES:
+            raise MemoryError(f"one of its tensors has {size >> 20} MiB; choose a smaller configuration")
+    return operation(*args, **kwargs)
+
+
 def span_bytes(tensor: Any) -> int:
     last = sum((size - 1) * stride for size, stride in zip(tensor.shape, tensor.stride(), strict=True))
     return int((last + 1) * tensor.element_size()) if tensor.numel() else 0
@@ -81,10 +90,13 @@ class Memory:
         if not _is_table(tensor) or tensor.is_meta or self._base(tensor) in self._forgotten:
             return None
         array = tensor.as_strided((span_bytes(tensor) // tensor.element_size(),), (1,)).numpy().copy()
-        return None if not array.size or (array == UNWRITTEN).any() else array
+        holds_addresses = array.size and array.max() >> ADDRESS_BITS > 0
+        return None if not array.size or holds_addresses or (array == UNWRITTEN).any() else array
 
     def _compute(self, operation: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         torch, inputs = _torch(), _tensors_in((args, kwargs))
+        if self.is_whole:
+            return _compute_whole(operation, args, kwargs)
         has_data = not any(each.is_meta for each in inputs) and kwargs.get("device") != torch.device("meta")
         if operation is torch.ops.aten._local_scalar_dense.default and not has_data:
             return 1.0 if args[0].is_floating_point() else 1  # Some tests scale their data by its largest element.
@@ -158,7 +170,7 @@ class Memory:
         torch.manual_seed(0)
         with (
             calls(),
-            contextlib.nullcontext() if self.is_whole else operations(),
+            operations(),
             mock.patch("torch.Generator", type("Generator", (), {"__new__": lambda _, device=None: generator()})),
         ):
             yield

@@ -1,132 +1,179 @@
 """Verify the kernels of the production library, and print a table of the verdicts.
 
-Run it with a Python that has tirx-kernels 0.1.2.post1. A row's time is that of the command on one function, from its
-serialized IR to its verdict, and of serializing it. Python's imports and tracing are not counted.
+Run it with a Python that has tirx-kernels 0.1.2.post1. A row's time and memory are those of the command on one
+function, from its saved IR to its verdict and what it says beyond. Python's imports and tracing are not counted.
 """
 
 import argparse
 import collections
 import contextlib
+import dataclasses
 import importlib.util
 import random
 import re
 import statistics
 import sys
-import time
+import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT / "python"))
 
+import library_checks  # noqa: E402
+import library_facts  # noqa: E402
 import library_kernels  # noqa: E402
-import library_launches  # noqa: E402
+import library_saved  # noqa: E402
 import tirx_verify  # noqa: E402
-from library_launches import Launch  # noqa: E402
-from tirx_verify._export import kernels_in  # noqa: E402
-from tirx_verify._recording import functions_of  # noqa: E402
+from library_racecheck import Racecheck  # noqa: E402
+from library_saved import Saved  # noqa: E402
 
-COLUMNS = ["Tier", "Kernel", "Configuration", "Verdict", "Seconds", "Symbolic sizes", "Extents", "Reason"]
+COLUMNS = ["Tier", "Kernel", "Configuration", "Verdict", "Seconds", "Megabytes", "Symbolic sizes", "Extents"]
+COLUMNS += ["Clean runs", "Reason"]
 COPIES = re.compile(r"T\.ptx\.cp\b|mbarrier")
 CLUSTERS = re.compile(r"cluster")
+GENERAL_TIERS = "ab"  # Their preconditions files are about all configurations.
 
 
-@dataclass(frozen=True)
-class Outcome:
+@dataclasses.dataclass(frozen=True)
+class Row:
+    shown: str
+    label: str
     verdict: str  # Also "error", for no verdict, and "crash".
-    seconds: float = 0
-    sizes: str = "-"
-    extents: str = "-"
-    reason: str = ""
+    reason: str
+    saved: Saved | None = None
+    checked: library_checks.Checked | None = None
 
 
-def symbolic_sizes(launch: Launch) -> str:
+def symbolic_sizes(saved: Saved) -> str:
     """The integer parameters. Whatever the configuration fixed is no parameter."""
+    launch = saved.launch
     names = [p.name for p in launch.function.params if type(p.ty).__name__ == "PrimType" and "int" in str(p.ty.dtype)]
     return ", ".join(name for name in names if name not in launch.sizes) or "-"
 
 
-def extents_of(kernel: tirx_verify.KernelReport) -> str:
-    about = [text for text in kernel.assumptions if "extent(" in text]
+def extents_of(kernel: dict[str, Any]) -> str:
+    about = [text for text in kernel["assumptions"] if "extent(" in text]
     kinds = {"inferred" if text.startswith("needs") else "stated" for text in about}
     return " and ".join(sorted(kinds, reverse=True)) or "-"
 
 
-def reason_of(kernel: tirx_verify.KernelReport) -> str:
+def clean_runs(kernel: dict[str, Any]) -> str:
+    if "search" not in kernel:
+        return "-"
+    counts = collections.Counter[str]()
+    for each in kernel["search"]["clean"]:
+        counts["of the whole grid" if each["whole_grid"] else "of some blocks"] += each["runs"]
+    return ", ".join(f"{runs} {kind}" for kind, runs in counts.items()) or f"none: {kernel['search']['limit']}"
+
+
+def reason_of(kernel: dict[str, Any]) -> str:
     """Each distinct cause once, at its first place."""
     causes: dict[str, str] = {}
-    for finding in kernel.findings:
-        place = f"{Path(finding.location.file).name}:{finding.location.line}"
-        causes.setdefault(f"{finding.rule}: {finding.message}", place)
-    return "; ".join(f"{cause} ({place})" for cause, place in causes.items())
+    for finding in kernel["findings"]:
+        place = f"{Path(finding['location'].get('file', '')).name}:{finding['location'].get('line', 0)}"
+        causes.setdefault(f"{finding['rule']}: {finding['message']}", place)
+    suggested = kernel.get("suggested_preconditions")
+    remedy = [f"proved with {' and '.join(suggested)}"] if suggested else []
+    return "; ".join([*(f"{cause} ({place})" for cause, place in causes.items()), *remedy])
 
 
-def check(launch: Launch, stated: Path | None, title: str, options: argparse.Namespace) -> Outcome:
-    start = time.perf_counter()
-    try:
-        report = tirx_verify.verify(
-            launch.function,
-            assume=launch.preconditions(),
-            sizes=launch.sizes,
-            max_elements=launch.max_elements(),
-            preconditions=stated,
-            timeout=options.timeout,
-            save=options.save and options.save / f"{library_kernels.file_name(title)}.json",
-            command=options.verifier,
-        )
-    except tirx_verify.InputError as error:
-        return Outcome("error", reason=str(error))
-    seconds = time.perf_counter() - start
-    [kernel] = report.kernels
-    reason = reason_of(kernel)
-    verdict = "crash" if re.search("the check (crashed|was killed|ended without)", reason) else kernel.verdict
-    extents = "the caller's" if launch.extents else extents_of(kernel)
-    return Outcome(verdict, seconds, symbolic_sizes(launch), extents, reason)
+def cells_of(row: Row) -> list[str]:
+    if not row.saved or not row.checked:
+        return [row.shown, row.label, row.verdict, *"-----", row.reason]
+    kernel = row.checked.kernel
+    extents = "the caller's" if row.saved.is_launched else extents_of(kernel)
+    cost = [f"{row.checked.seconds:.2f}", f"{row.checked.megabytes:.0f}"]
+    return [
+        row.shown,
+        row.label,
+        row.verdict,
+        *cost,
+        symbolic_sizes(row.saved),
+        extents,
+        clean_runs(kernel),
+        row.reason,
+    ]
 
 
-def build(name: str, configuration: int | str, as_launched: bool) -> list[Launch]:
-    with tirx_verify.recording(), contextlib.redirect_stdout(sys.stderr):
-        if as_launched:
-            return library_launches.launches_of(name, configuration)
-        built = library_kernels.build(name, configuration)
-    functions = [function for kernel in kernels_in(None, built) for function in functions_of(kernel.built)]
-    if not functions:
-        raise TypeError(f"a `{type(built).__name__}` holds no function")
-    return [Launch(function, {}, {}) for function in functions]
+def check(saved: Saved, stated: Path | None, must_hold: bool, options: argparse.Namespace) -> library_checks.Checked:
+    arguments = [f"--set={name}={value}" for name, value in saved.launch.sizes.items()]
+    passed_on = {"--timeout": options.timeout, "--search": options.search}
+    arguments += [f"{name}={value}" for name, value in passed_on.items() if value is not None]
+    arguments += ["--search-only"] if options.search_only else []
+    if saved.is_launched:
+        statement = library_facts.statement_for(saved.launch, stated, saved.constants)
+        if statement.broken and must_hold:
+            raise library_checks.NoVerdictError(f"the launch breaks `{statement.broken[0]}`")
+        stated = library_checks.write_conditions(saved, statement.conditions, options.save)
+    return library_checks.check(options.verifier, saved, stated, arguments)
 
 
-def is_wanted(launches: list[Launch], options: argparse.Namespace) -> bool:
+def functions_of(
+    name: str, configuration: int | str, label: str, options: argparse.Namespace
+) -> tuple[list[Saved], str]:
+    """And a remark. A kernel whose test does not run is taken as `get_kernel` builds it."""
+    remark = ""
+    if options.as_launched:
+        try:
+            return library_saved.obtain(options.save, name, configuration, label, True, options.reuse), remark
+        except Exception as error:
+            remark = f"not as launched: {error!r:.100}"
+    return library_saved.obtain(options.save, name, configuration, label, False, options.reuse), remark
+
+
+def is_wanted(functions: list[Saved], options: argparse.Namespace) -> bool:
     if not options.synchronous and not options.asynchronous:
         return True
-    script = "".join(each.function.script() for each in launches)
+    script = "".join(each.launch.function.script() for each in functions)
     return not CLUSTERS.search(script) and bool(COPIES.search(script)) == options.asynchronous
 
 
-def rows_of(name: str, first: str, options: argparse.Namespace) -> Iterator[tuple[str, str, Outcome]]:
-    """The first configuration or the one given, and then the sample, which does not depend on the other kernels."""
+def rows_of_configuration(
+    name: str, label: str, is_first: bool, built: tuple[list[Saved], str], options: argparse.Namespace
+) -> Iterator[Row]:
+    functions, remark = built
+    stated = library_kernels.preconditions_file(options.preconditions, name, label)
+    must_hold = is_first or library_kernels.read_tiers()[name] in GENERAL_TIERS or bool(stated and stated.stem != name)
+    if stated and not must_hold and not functions[0].is_launched:
+        stated, remark = None, f"{remark}; " * bool(remark) + "without the first configuration's preconditions"
+    for position, saved in enumerate(functions):
+        shown = library_saved.shown_name(name, position, len(functions))
+        try:
+            checked = check(saved, stated, must_hold, options)
+        except library_checks.NoVerdictError as error:
+            yield Row(shown, label, "error", str(error))
+            continue
+        reason = reason_of(checked.kernel)
+        has_crashed = re.search("the check (crashed|was killed|ended without)", reason)
+        verdict = "crash" if has_crashed else checked.kernel["verdict"]
+        yield Row(shown, label, verdict, "; ".join(filter(None, [reason, remark])), saved, checked)
+
+
+def rows_of(name: str, first: str, options: argparse.Namespace) -> Iterator[Row]:
+    """The first configuration or the one given, the largest if it is asked for, and then the sample, which does not
+    depend on the other kernels."""
     with tirx_verify.recording(), contextlib.redirect_stdout(sys.stderr):  # Some modules trace as they are imported.
         labels = library_kernels.labels(name)
+    is_first = first in ("", labels[0])
     labels[0] = first or labels[0]
+    always = sorted({0, library_kernels.largest(name) if options.largest else 0})
     further = list(range(1, len(labels)))
     random.Random(f"{options.seed} {name}").shuffle(further)
-    taken = 0
-    for index in [0, *further]:
-        if taken > options.sample:
+    left = len(always) + options.sample
+    for index in [*always, *(each for each in further if each not in always)]:
+        if not left:
             return
         try:
-            launches = build(name, index or first or 0, options.as_launched)
+            built = functions_of(name, index or first or 0, labels[index], options)
         except Exception as error:
-            taken += 1
-            yield name, labels[index], Outcome("error", reason=f"not built: {error!r}")
+            left -= 1
+            yield Row(name, labels[index], "error", f"not built: {error!r}")
             continue
-        if index and not is_wanted(launches, options):
-            continue
-        taken += 1
-        stated = library_kernels.preconditions_file(options.preconditions, name, labels[index])
-        for position, launch in enumerate(launches):
-            shown = f"{name}[{position}]" if len(launches) > 1 else name
-            yield shown, labels[index], check(launch, stated, f"{shown}-{labels[index]}", options)
+        if index in always or is_wanted(built[0], options):
+            left -= 1
+            yield from rows_of_configuration(name, labels[index], is_first and not index, built, options)
 
 
 def print_row(cells: list[str]) -> None:
@@ -143,6 +190,7 @@ def parse_options(tiers: dict[str, str], description: str | None = __doc__) -> a
     )
     parser.add_argument("--tier", default="abcde", metavar="LETTERS", help="only the kernels of these tiers")
     parser.add_argument("--sample", type=int, default=0, metavar="N", help="up to N further configurations of each")
+    parser.add_argument("--largest", action="store_true", help="also the configuration with the largest settings")
     parser.add_argument("--seed", type=int, default=0, help="of that sample (default: 0)")
     kinds = parser.add_mutually_exclusive_group()
     kinds.add_argument(
@@ -158,7 +206,7 @@ def parse_options(tiers: dict[str, str], description: str | None = __doc__) -> a
     parser.add_argument(
         "--as-launched",
         action="store_true",
-        help="take the extents and the sizes that the kernel's own test passes, where it runs without a GPU",
+        help="take the extents, sizes and tensor maps that the kernel's own test passes, where it runs without a GPU",
     )
     parser.add_argument(
         "--preconditions",
@@ -169,6 +217,11 @@ def parse_options(tiers: dict[str, str], description: str | None = __doc__) -> a
     )
     parser.add_argument("--timeout", type=float, metavar="SECONDS", help="for one function (default: the command's)")
     parser.add_argument("--save", type=Path, metavar="FOLDER", help="keep each function's IR there, for `--import`")
+    parser.add_argument("--reuse", action="store_true", help="trace nothing that the folder of --save has already")
+    parser.add_argument("--search", metavar="STEPS", help="for runs on what stays unknown (default: the command's)")
+    parser.add_argument("--search-only", action="store_true", help="try no proof, and only those runs")
+    parser.add_argument("--harness", metavar="PYTHON", help="one with tirx-harness, for Racecheck's verdict and time")
+    parser.add_argument("--harness-timeout", type=float, default=300, metavar="SECONDS", help="(default: 300)")
     parser.add_argument("--verifier", type=Path, default=ROOT / "build/cli/tirx-verify", metavar="COMMAND")
     options = parser.parse_args()
     chosen = [kernel.partition(":")[::2] for kernel in options.kernels or tiers]
@@ -176,6 +229,8 @@ def parse_options(tiers: dict[str, str], description: str | None = __doc__) -> a
         if name not in tiers:
             parser.error(f"the library has no kernel `{name}` that builds without a GPU")
     options.kernels = [(name, first) for name, first in chosen if tiers[name] in options.tier]
+    if options.reuse and not options.save:
+        parser.error("--reuse needs --save")
     if not options.kernels:
         parser.error("no kernel is chosen")
     if not importlib.util.find_spec("tirx_kernels"):
@@ -185,25 +240,51 @@ def parse_options(tiers: dict[str, str], description: str | None = __doc__) -> a
     return options
 
 
+def print_decided(rows: dict[str, list[Row]], tiers: dict[str, str]) -> None:
+    """A kernel is decided if each function of its first configuration is proved or has a bug."""
+    by_tier: dict[str, list[bool]] = collections.defaultdict(list)
+    for name, own in rows.items():
+        by_tier[tiers[name]].append(all(row.verdict in ("proved", "bug") for row in own if row.label == own[0].label))
+    parts = ", ".join(f"{sum(each)} of {len(each)} in tier {tier}" for tier, each in sorted(by_tier.items()))
+    print(f"Decided: {sum(map(sum, by_tier.values()))} of {len(rows)} kernels ({parts}).")
+
+
+def print_summary(rows: dict[str, list[Row]], tiers: dict[str, str]) -> None:
+    every = [row for own in rows.values() for row in own]
+    counts = collections.Counter(row.verdict for row in every)
+    verdicts = ", ".join(f"{count} {verdict}" for verdict, count in sorted(counts.items()))
+    print(f"\n{len(rows)} kernels, {len(every)} functions: {verdicts}.")
+    print_decided(rows, tiers)
+    groups = {"all": every, "the decided": [row for row in every if row.verdict in ("proved", "bug")]}
+    for title, group in groups.items():
+        if costs := [row.checked for row in group if row.checked]:
+            times = [each.seconds for each in costs]
+            memory = max(each.megabytes for each in costs)
+            print(
+                f"Of {title}: median {statistics.median(times):.2f} s, largest {max(times):.2f} s and {memory:.0f} MB."
+            )
+
+
 def main() -> int:
     tiers = library_kernels.read_tiers()
     options = parse_options(tiers)
-    if options.save:
+    columns = COLUMNS + (["Racecheck", "Its seconds"] if options.harness else [])
+    print_row(columns)
+    print("|---" * len(columns) + "|")
+    rows: dict[str, list[Row]] = collections.defaultdict(list)
+    with tempfile.TemporaryDirectory() as scratch, contextlib.ExitStack() as stack:
+        options.save = options.save or Path(scratch)
         options.save.mkdir(parents=True, exist_ok=True)
-    print_row(COLUMNS)
-    print("|---" * len(COLUMNS) + "|")
-    outcomes = []
-    for name, first in options.kernels:
-        for shown, label, each in rows_of(name, first, options):
-            outcomes.append(each)
-            cells = [each.verdict, f"{each.seconds:.2f}", each.sizes, each.extents, each.reason]
-            print_row([tiers[name], shown, label, *cells])
-    counts = collections.Counter(each.verdict for each in outcomes)
-    times = [each.seconds for each in outcomes if each.verdict != "error"] or [0.0]
-    verdicts = ", ".join(f"{count} {verdict}" for verdict, count in sorted(counts.items()))
-    print(f"\n{len(options.kernels)} kernels, {len(outcomes)} functions: {verdicts}.")
-    print(f"Seconds: median {statistics.median(times):.2f}, largest {max(times):.2f}.")
-    return 1 if counts["error"] or counts["crash"] else 0
+        peer = options.harness and stack.enter_context(
+            Racecheck(options.harness, options.save, options.harness_timeout)
+        )
+        for name, first in options.kernels:
+            for row in rows_of(name, first, options):
+                theirs = peer.cells(name, row.label, row.saved) if peer else []
+                print_row([tiers[name], *cells_of(row), *theirs])
+                rows[name].append(dataclasses.replace(row, saved=None))  # The IR is large.
+    print_summary(rows, tiers)
+    return int(any(row.verdict in ("error", "crash") for own in rows.values() for row in own))
 
 
 if __name__ == "__main__":
