@@ -22,15 +22,24 @@ def kernels_in(text: str) -> list[str]:
     return re.findall(r"__global__ .* (\w+)\(", text)
 
 
-@pytest.fixture(scope="module")
-def script(tmp_path_factory):
-    return join_corpus(MEMBERS, tmp_path_factory.mktemp("corpus") / "corpus.py")
+@pytest.fixture(scope="module", params=["sm_90a", "sm_100a"])
+def arch(request):
+    return request.param
+
+
+def members_for(arch: str) -> list[Member]:
+    return [member for member in MEMBERS if ('"sm_100a"' in member.text) == (arch == "sm_100a")]
 
 
 @pytest.fixture(scope="module")
-def text(script):
-    text = text_of(script, "--arch=sm_90a")
-    assert len(kernels_in(text)) >= len(MEMBERS) > 100
+def script(tmp_path_factory, arch):
+    return join_corpus(members_for(arch), tmp_path_factory.mktemp("corpus") / "corpus.py")
+
+
+@pytest.fixture(scope="module")
+def text(script, arch):
+    text = text_of(script, f"--arch={arch}")
+    assert len(kernels_in(text)) >= len(members_for(arch)) > {"sm_90a": 100, "sm_100a": 2}[arch]
     return text
 
 
@@ -40,16 +49,16 @@ def assert_holds_all(cubin, text):
     assert [name for name in kernels_in(text) if f".text.{name}\0".encode() not in image] == []
 
 
-def test_nvrtc_compiles_all(script, text, tmp_path):
+def test_nvrtc_compiles_all(script, text, arch, tmp_path):
     need_nvrtc()
-    done = compile_script(script, "--arch=sm_90a", "-o", tmp_path / "corpus.cubin")
+    done = compile_script(script, f"--arch={arch}", "-o", tmp_path / "corpus.cubin")
     assert done.returncode == 0, done.stderr
     assert_holds_all(tmp_path / "corpus.cubin", text)
 
 
-def test_nvcc_compiles_all(text, tmp_path):
+def test_nvcc_compiles_all(text, arch, tmp_path):
     (tmp_path / "corpus.cu").write_text(text, encoding="utf-8")
-    done = run_nvcc(tmp_path / "corpus.cu", "-cubin", "-arch=sm_90a", "-o", tmp_path / "corpus.cubin")
+    done = run_nvcc(tmp_path / "corpus.cu", "-cubin", f"-arch={arch}", "-o", tmp_path / "corpus.cubin")
     assert (done.returncode, done.stderr) == (0, "")
     assert_holds_all(tmp_path / "corpus.cubin", text)
 
@@ -108,10 +117,10 @@ def outcomes(tmp_path_factory):
     return [(*pair, outcome) for pair, outcome in zip(runs, emulated.call(calls), strict=True)]
 
 
-def test_the_others_have_inline_ptx(text):
+def test_the_others_have_inline_ptx(text, arch):
     bodies = text.split('extern "C" __global__')[1:]
     assert sum("asm" not in body for body in bodies) == sum(
-        max(1, member.text.count("device_entry")) for member in PLAIN
+        max(1, member.text.count("device_entry")) for member in members_for(arch) if member in PLAIN
     )
 
 

@@ -3,7 +3,7 @@
 from tvm_tirx.script import tirx as T
 
 ARRIVE = "mbarrier.arrive.release.cluster.shared::cluster.b64"
-SEND = "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.u32"
+SEND = "st_async.weak.shared::cluster.mbarrier::complete_tx::bytes.u32"
 COPY = "cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes"
 MULTICAST = "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster"
 CANCEL = "clusterlaunchcontrol.try_cancel.async.shared::cta.mbarrier::complete_tx::bytes.multicast::cluster::all.b128"
