@@ -9,7 +9,7 @@
 static const cli_option own_options[] = {
     {"--output", "FILE", "where to write, or `-`; a failure leaves FILE as it was"},
     {"--emit", "library|cuda|ptx|cubin|llvm|object|header", "what to write (default: by the suffix, or library)"},
-    {"--arch", "sm_80|sm_86|sm_87|sm_89|sm_90|sm_90a|sm_100|sm_100a",
+    {"--arch", "sm_80|sm_86|sm_87|sm_89|sm_90|sm_90a|sm_100|sm_100a|sm_103a",
      "the GPU (default: the kernels', or " LOWER_DEFAULT_ARCH ")"},
     {"--cpu", "NAME", "the processor, as LLVM names it, such as x86-64-v3 (default: this one)"},
     {"--fast-math", NULL, "let floats be contracted, reordered and approximated"},

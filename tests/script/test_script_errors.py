@@ -103,9 +103,7 @@ WE_REJECT = [
 
 NOT_MODELLED = [
     ("T.ptx.exit()", "T.ptx.exit"),
-    ("T.cuda.wait_until(p, 0)", "wait_until"),
     ("T.call_packed('f', 0)", "call_packed"),
-    ("T.cuda.tile.apply('tcgen05.ld.sync.aligned.32x32b.x1.b32')", "tile"),
     ("T.call_extern('f', ty='int32')", "call_extern"),
     ("T.alloc_local((4,), scope='warp')", "warp"),
     ("T.address_of(i)", "address of a variable"),

@@ -137,6 +137,30 @@ def pool_too_small(A: T.Buffer((32,), "int32")):
 
 
 @T.prim_func
+def address_in_a_moving_view(A: T.Buffer((4,), "int32")):
+    T.device_entry()
+    T.cta_id([1])
+    T.thread_id([1])
+    k = 0
+    view = T.decl_buffer((1,), "int32", data=A.data, elem_offset=k)
+    k = 3
+    T.ptx.st.global_.s32(view.ptr_to([0]), k)
+    k = 4
+    T.ptx.st.global_.s32(view.ptr_to([0]), k)  # out-of-bounds
+
+
+@T.prim_func
+def wide_register(A: T.Buffer((8,), "uint32")):
+    T.device_entry()
+    T.cta_id([1])
+    T.thread_id([1])
+    wide = T.alloc_local((1,), "uint128")
+    T.ptx.ld.global_.b128(wide[0], A.ptr_to([0]))
+    T.ptx.st.global_.b128(A.ptr_to([4]), wide[0])
+    T.ptx.st.global_.b128(A.ptr_to([8]), wide[0])  # out-of-bounds
+
+
+@T.prim_func
 def launched_by_thread(A: T.Buffer((7,), "int32")):
     t = T.launch_thread("threadIdx.x", 8)
     A[t] = 0  # out-of-bounds

@@ -45,9 +45,10 @@ def launch_tag(A: T.Buffer((4,), "int32")):  # tirx.kernel_launch_params
 @T.prim_func
 def moving_offset(A: T.Buffer((4,), "int32")):
     k = 0
-    view = T.decl_buffer((1,), "int32", data=A.data, elem_offset=k)  # elem_offset
+    view = T.decl_buffer((1,), "int32", data=A.data, elem_offset=k)
     k = 9
-    view[0] = 22
+    view[0] = 1  # elem_offset
+    A[0] = 22
 
 
 @T.prim_func
