@@ -155,6 +155,13 @@ def test_the_search_keeps_to_the_preconditions_and_the_fixed_sizes():
     assert clean == [{"sizes": {}, "runs": 6, "whole_grid": True, "blocks": []}]
 
 
+def test_the_search_gives_elements_the_values_that_preconditions_ask_for():
+    body = "v: T.int32 = 0\nT.ptx.ld.global_.s32(v, At.ptr_to([i]))\nY[v - 40 - i] = v"
+    source = script("At: T.Tensor((n,), T.int32), Y: T.Tensor((1,), T.int32)", body, grid=1, block=1)
+    stated = "extent(At) >= 100 and all(At[k] == 40 + k for k in range(100))"
+    assert report(source, "--search-only", "--assume", stated)["search"]["clean"][0]["runs"] == 6
+
+
 def test_more_steps_run_the_whole_grid():
     source = unmodelled("if i == 2000:\n    Y[m] = T.float32(0)", grid=5000)
     [clean] = report(source, "--set=m=1", "--search=30000")["search"]["clean"]

@@ -20,7 +20,8 @@ PARTS = {
     ),
     "sym": ("sym/",),
     "interpreter": ("verifier/interp/",),
-    "replay": ("verifier/prover/check/witness.c", "verifier/prover/check/input.c", "verifier/prover/assist/search.c"),
+    "replay": ("verifier/prover/check/witness.c", "verifier/prover/check/input.c", "verifier/prover/unfold/replay.c"),
+    "samples": ("verifier/prover/assist/search.c",),
     "prover": ("verifier/prover/",),
     "search": ("verifier/equiv/search/",),
     "equiv": ("verifier/equiv/",),
@@ -36,14 +37,15 @@ PARTS = {
 # Other people's libraries, by the start of a header and of a symbol.
 OUTSIDE = {"isl": ("isl/", "isl_"), "Z3": ("z3", "Z3_"), "LLVM": ("llvm-c/", "LLVM")}
 
-# Only `replay` and `search`, which look for bugs and prove nothing, lead from a proof to the interpreter.
+# Only `replay`, `samples` and `search`, which look for bugs and prove nothing, lead from a proof to the interpreter.
 MAY_USE = {
     "libtirx": set(),
     "sym": {"libtirx", "isl", "Z3"},
     "simplifier": {"libtirx", "sym"},
     "reports": {"libtirx"},
     "interpreter": {"libtirx", "reports"},
-    "prover": {"libtirx", "sym", "reports", "replay"},
+    "prover": {"libtirx", "sym", "reports", "replay", "samples"},
+    "samples": {"libtirx", "sym", "reports", "prover", "replay", "interpreter"},
     "replay": {"libtirx", "sym", "reports", "prover", "interpreter"},
     "equiv": {"libtirx", "sym", "reports", "prover", "search"},
     "search": {"libtirx", "sym", "reports", "prover", "equiv", "interpreter"},

@@ -45,7 +45,9 @@ static sym_int offset_of(const sym_model *model, sym_ref application, const pv_r
     sym_int element = 0;
     for (size_t axis = 0; axis < view->rank; axis++) {
         sym_int index = sym_evaluate(model, application->args[axis]);
-        sym_int extent = view->shape[axis] ? sym_evaluate(model, view->shape[axis]) : INT32_MAX;
+        /* The shape of a raw pointer says nothing, and the caller holds the offset to the storage. */
+        bool is_bounded = view->shape[axis] && (view->rank > 1 || view->has_layout);
+        sym_int extent = is_bounded ? sym_evaluate(model, view->shape[axis]) : INT32_MAX;
         if (index < 0 || index >= extent || view->swizzle.length ||
             (view->has_layout && view->digit_count != view->rank))
             return -1;
