@@ -7,16 +7,12 @@ tiles = T.dynamic("tiles")
 
 
 @T.function
-def message_to_the_next(
-    Data: T.Tensor((n, 32), T.int32), Flags: T.Tensor((n,), T.int32), Y: T.Tensor((n, 32), T.int32)
-):
+def message_to_the_next(Data: T.Tensor((n, 32), T.int32), Flags: T.Tensor((n,), T.int32), Y: T.Tensor((n, 32), T.int32)):
     # tirx: assume in_range(Flags, 0, 1)  # miss f: 0, 1 => 0, 2
     T.device_entry(launch=T.cuda.LaunchConfig(grid=n, block=32))
     t = T.cuda.thread_idx("x")
     b = T.cuda.block_idx("x")
-    Data[b, t] = (
-        t  # error a: [data-race]  # error b: [data-race]  # error c: [data-race]  # error d: [data-race]  # error f: [data-race]
-    )
+    Data[b, t] = t  # error a: [data-race]  # error b: [data-race]  # error c: [data-race]  # error d: [data-race]  # error f: [data-race]
     T.cuda.cta_sync()  # miss a: => pass
     if t == 0:
         T.ptx.st.release.gpu.global_.s32(Flags.ptr_to([b]), 1)  # miss b: release => relaxed  # miss e: , 1 => , 2
@@ -24,17 +20,13 @@ def message_to_the_next(
         if t == 0:
             seen: T.int32 = 0
             while seen != 1:
-                T.ptx.ld.acquire.gpu.global_.s32(
-                    seen, Flags.ptr_to([b - 1])
-                )  # miss c: acquire => relaxed  # error e: [deadlock]
+                T.ptx.ld.acquire.gpu.global_.s32(seen, Flags.ptr_to([b - 1]))  # miss c: acquire => relaxed  # error e: [deadlock]
         T.cuda.cta_sync()  # miss d: => pass
         Y[b, t] = Data[b - 1, 31 - t]
 
 
 @T.function
-def fences_beside_relaxed_accesses(
-    Data: T.Tensor((2,), T.int32), Flag: T.Tensor((1,), T.int32), Y: T.Tensor((n,), T.int32)
-):
+def fences_beside_relaxed_accesses(Data: T.Tensor((2,), T.int32), Flag: T.Tensor((1,), T.int32), Y: T.Tensor((n,), T.int32)):
     # tirx: assume Flag[0] == 0
     T.device_entry(launch=T.cuda.LaunchConfig(grid=n, block=1))
     b = T.cuda.block_idx("x")
@@ -59,9 +51,7 @@ def last_block_sums(X: T.Tensor((n, 32), T.int32), Count: T.Tensor((1,), T.int32
         t = T.cuda.thread_idx("x")
         b = T.cuda.block_idx("x")
         is_last = T.alloc_shared((1,), T.int32)
-        parts[b, t] = X[
-            b, t
-        ]  # error a: [data-race]  # error c: [data-race]  # error d: [data-race]  # error e: [data-race]
+        parts[b, t] = X[b, t]  # error a: [data-race]  # error c: [data-race]  # error d: [data-race]  # error e: [data-race]
         T.cuda.thread_fence()  # miss a: => pass
         T.cuda.cta_sync()
         if t == 0:
@@ -78,17 +68,13 @@ def last_block_sums(X: T.Tensor((n, 32), T.int32), Count: T.Tensor((1,), T.int32
 
 
 @T.function
-def last_block_of_each_tile(
-    Parts: T.Tensor((tiles, n), T.int32), Counts: T.Tensor((tiles,), T.uint32), Y: T.Tensor((tiles,), T.int32)
-):
+def last_block_of_each_tile(Parts: T.Tensor((tiles, n), T.int32), Counts: T.Tensor((tiles,), T.uint32), Y: T.Tensor((tiles,), T.int32)):
     # tirx: assume in_range(Counts, 0, 1)
     T.device_entry(launch=T.cuda.LaunchConfig(grid=(tiles, n), block=1))
     tile = T.cuda.block_idx("x")
     Parts[tile, T.cuda.block_idx("y")] = 1  # error a: [data-race]  # error b: [data-race]
     ticket: T.uint32
-    T.ptx.atom.acq_rel.gpu.global_.inc.u32(
-        ticket, Counts.ptr_to([tile]), T.uint32(n - 1)
-    )  # miss a: acq_rel => release  # miss b: [tile] => [0]
+    T.ptx.atom.acq_rel.gpu.global_.inc.u32(ticket, Counts.ptr_to([tile]), T.uint32(n - 1))  # miss a: acq_rel => release  # miss b: [tile] => [0]
     if ticket == T.uint32(n - 1):
         total: T.int32 = 0
         for i in range(n):
@@ -108,13 +94,9 @@ def split_k_takes_turns(X: T.Tensor((n, tiles, 32), T.float32), C: T.Tensor((til
         if t == 0:
             seen: T.int32 = -1
             while seen != part:  # miss d: seen != part => seen < part - 1
-                T.ptx.ld.acquire.gpu.global_.s32(
-                    seen, turns.ptr_to([tile])
-                )  # error c: [deadlock]  # error e: [deadlock]
+                T.ptx.ld.acquire.gpu.global_.s32(seen, turns.ptr_to([tile]))  # error c: [deadlock]  # error e: [deadlock]
         T.cuda.cta_sync()  # miss a: => pass
-        C[tile, t] = (
-            C[tile, t] + X[part, tile, t]
-        )  # error a: [data-race]  # error b: [data-race]  # error d: [data-race]
+        C[tile, t] = C[tile, t] + X[part, tile, t]  # error a: [data-race]  # error b: [data-race]  # error d: [data-race]
         T.cuda.cta_sync()  # miss b: => pass
         if t == 0:
             T.ptx.st.release.gpu.global_.s32(turns.ptr_to([tile]), part + 1)  # miss c: + 1 => + 2
@@ -145,12 +127,7 @@ def barrier_of_the_grid(Data: T.Tensor((n,), T.int32), Count: T.Tensor((1,), T.i
 
 
 @T.function
-def second_launch_waits(
-    X: T.Tensor((n, 32), T.int32),
-    Y: T.Tensor((n, 32), T.int32),
-    W: T.Tensor((32,), T.int32),
-    Z: T.Tensor((1,), T.int32),
-):
+def second_launch_waits(X: T.Tensor((n, 32), T.int32), Y: T.Tensor((n, 32), T.int32), W: T.Tensor((32,), T.int32), Z: T.Tensor((1,), T.int32)):
     with T.device_entry(launch=T.cuda.LaunchConfig(grid=n, block=32)):
         T.ptx.griddepcontrol.launch_dependents()
         X[T.cuda.block_idx("x"), T.cuda.thread_idx("x")] = W[0] ^ Z[0]  # error a: [data-race]  # error b: [data-race]
@@ -189,9 +166,7 @@ def turns_run_against_the_text(Turn: T.Tensor((1,), T.int32), At: T.Tensor((1,),
 
 # Only the total order of `fence.sc` carries a release from one thread's fence to another's update.
 @T.function
-def fence_and_update_in_two_threads(
-    Data: T.Tensor((1,), T.int32), Flag: T.Tensor((1,), T.int32), Y: T.Tensor((2,), T.int32)
-):
+def fence_and_update_in_two_threads(Data: T.Tensor((1,), T.int32), Flag: T.Tensor((1,), T.int32), Y: T.Tensor((2,), T.int32)):
     # tirx: assume Flag[0] == 0
     T.device_entry(launch=T.cuda.LaunchConfig(grid=2, block=2))
     t = T.cuda.thread_idx("x")
@@ -214,9 +189,7 @@ def fence_and_update_in_two_threads(
 def launch_between_ends_the_first(X: T.Tensor((1,), T.int32), Y: T.Tensor((2,), T.int32)):
     with T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=1)):
         X[0] = 1  # unknown a: [data-race]
-    with T.device_entry(
-        launch=T.cuda.LaunchConfig(grid=1, block=1, programmatic_stream_serialization=False)
-    ):  # miss a: False => True
+    with T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=1, programmatic_stream_serialization=False)):  # miss a: False => True
         T.ptx.griddepcontrol.launch_dependents()
         Y[0] = 1
     with T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=1, programmatic_stream_serialization=True)):
