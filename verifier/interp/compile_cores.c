@@ -223,6 +223,8 @@ static bool compile_operands(compiler *c, const tirx_call *call, core_operands *
     case TIRX_OP_SET_REGISTERS:
         fields->b = (reg)first;
         fields->c = interp_constant_at(call, 1) != 0;
+        if (fields->c && fields->b > c->launch->most_registers)
+            c->launch->most_registers = fields->b;
         return first >= 0 && first <= MAX_REGISTERS;
     case TIRX_OP_TMEM_ALLOCATE:
     case TIRX_OP_TMEM_RELEASE:

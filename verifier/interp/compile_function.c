@@ -9,6 +9,8 @@
 enum { MAX_RECURSION = 8 };
 /* The most that a tensor map, or the tensor behind it, needs. */
 enum { TENSOR_MAP_ALIGNMENT = 128 };
+/* That of a `CUtensorMap`, for one that no precondition describes. */
+enum { OPAQUE_MAP_ALIGNMENT = 64 };
 
 static void free_frame(frame *function)
 {
@@ -146,6 +148,8 @@ static void compile_parameters(compiler *c, const tirx_function *function)
         operand pointer = interp_reserve(c, POINTER_DTYPE);
         storage *made = interp_new_storage(c, STORAGE_PARAMETER, var, interp_declare_view(c, var, pointer));
         made->raw = !tirx_as_tensor_type(var->type);
+        if (tirx_as_ptr_type(var->type) && tirx_as_tensor_map_type(tirx_as_ptr_type(var->type)->element_type))
+            made->alignment = OPAQUE_MAP_ALIGNMENT;
         interp_emit(c, var, (instruction){.opcode = DO_PARAMETER, .out = pointer.reg, .storage = made});
     }
 }

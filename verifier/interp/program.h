@@ -196,6 +196,7 @@ typedef struct {
     bool has_lane_barriers, has_copies, has_proxy_copies, has_fences, observes_atomics;
     bool reaches_blocks; /* Its blocks do more to others of their cluster than meet them at one site. */
     bool has_cluster_arrivals, has_async_stores;
+    int most_registers; /* That a `setmaxnreg.inc` asks for, or 0. */
     write_set writes;
 } launch;
 

@@ -8,7 +8,7 @@ enum {
     GROUP_WARPS = WARPGROUP_SIZE / WARP_SIZE,
     REGISTER_FILE = 1 << 16,
     REGISTER_UNIT = 8,
-    MOST_AT_START = 248,
+    MOST_AT_START = 256,
 };
 
 typedef struct {
@@ -36,13 +36,17 @@ static int warp_count(const machine *m)
     return (int)(m->kernel.block_threads + WARP_SIZE - 1) / WARP_SIZE;
 }
 
+/* Each quarter of the register file serves every fourth warp. */
 static int registers_at_start(const machine *m)
 {
     const tirx_region *entry = tirx_as_region(m->kernel.at->node);
     int64_t blocks = tirx_kernel_attribute(entry, "min_blocks_per_sm");
     int64_t limit = tirx_kernel_attribute(entry, "max_registers_per_thread");
-    int64_t share = REGISTER_FILE / m->kernel.block_threads / (blocks > 1 ? blocks : 1);
+    int64_t asked = m->kernel.at->launch->most_registers;
+    int64_t warps = warp_count(m) * (blocks > 1 && blocks <= REGISTER_FILE && limit <= 0 ? blocks : 1);
+    int64_t share = REGISTER_FILE / WARPGROUP_SIZE / ((warps + GROUP_WARPS - 1) / GROUP_WARPS);
     share = limit > 0 && limit < share ? limit : share;
+    share = asked && asked < share ? asked : share;
     return share < MOST_AT_START ? (int)share / REGISTER_UNIT * REGISTER_UNIT : MOST_AT_START;
 }
 

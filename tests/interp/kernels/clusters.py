@@ -395,3 +395,29 @@ def shares_registers(small: T.int32, stays: T.int32, skips: T.int32):
         T.ptx["setmaxnreg.dec.sync.aligned.u32"](24)  # [barrier-divergence]
     if stays > 0:
         T.cuda.cta_sync()
+
+
+# What `ptxas` gives: 10 warps count as 12, and no thread starts with more than the largest increase.
+# run --set threads=256 -> finished
+# run --set threads=128 -> finished
+# run --set threads=320 -> deadlock
+# says each thread starts with 168
+@T.function
+def starts_with_registers(threads: T.int32):
+    T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=threads))
+    T.ptx["setmaxnreg.inc.sync.aligned.u32"](200)  # [deadlock]
+
+
+# run -> finished
+@T.function
+def starts_with_all_registers():
+    T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=128), kernel_attrs=T.cuda.KernelAttributes(min_blocks_per_sm=2))
+    T.ptx["setmaxnreg.inc.sync.aligned.u32"](256)
+
+
+# run -> finished
+@T.function
+def copies_a_tensor_map(source: T.Ptr(T.TensorMap)):
+    T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=1))
+    words = T.alloc_local((4,), T.uint64)
+    T.ptx["ld.global.v4.b64"](words[0], words[1], words[2], words[3], T.reinterpret(source, ty=T.uint64))

@@ -11,7 +11,35 @@ def producer_gives(Y: T.Tensor((384,), T.int32)):
     if t < 128:  # miss d: 128 => 160
         T.ptx.setmaxnreg.dec.sync.aligned.u32(40)  # miss a: 40 => 48  # miss b: 40 => 176  # error b: [assertion]  # error d: [barrier-divergence]
     else:
-        T.ptx.setmaxnreg.inc.sync.aligned.u32(232)  # miss c: 232 => 160  # error a: [deadlock]  # error c: [assertion]  # error d: [barrier-divergence]
+        T.ptx.setmaxnreg.inc.sync.aligned.u32(232)  # error a: [deadlock]  # error d: [barrier-divergence]
+    T.cuda.cta_sync()
+    Y[t] = t
+
+
+# No thread starts with more than the largest increase.
+@T.function
+def asks_for_little(Y: T.Tensor((384,), T.int32)):
+    T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=384))
+    t = T.cuda.thread_idx("x")
+    if t < 128:
+        T.ptx.setmaxnreg.dec.sync.aligned.u32(40)
+    elif t < 256:
+        T.ptx.setmaxnreg.inc.sync.aligned.u32(160)  # miss a: 160 => 232
+    else:
+        T.ptx.setmaxnreg.inc.sync.aligned.u32(160)  # error a: [assertion]
+    T.cuda.cta_sync()
+    Y[t] = t
+
+
+# Ten warps count as twelve, so they too start with 168.
+@T.function
+def fills_no_warpgroup(Y: T.Tensor((320,), T.int32)):
+    T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=320))
+    t = T.cuda.thread_idx("x")
+    if t >= 256:
+        T.ptx.setmaxnreg.dec.sync.aligned.u32(40)
+    else:
+        T.ptx.setmaxnreg.inc.sync.aligned.u32(200)  # miss a: 200 => 208  # error a: [deadlock]
     T.cuda.cta_sync()
     Y[t] = t
 
