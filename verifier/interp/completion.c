@@ -152,13 +152,6 @@ static record record_of(event issue, agent by)
     return (record){.time = issue.time, .by = by, .actor = issue.actor, .position = issue.position};
 }
 
-static bool uses_block(const machine *m, const delivery *sent, const block *home)
-{
-    uint32_t cluster_threads = m->kernel.block_threads * m->kernel.cluster_blocks;
-    return sent->ranks >> home->rank & 1 &&
-           sent->home->first_slot / cluster_threads == home->first_slot / cluster_threads;
-}
-
 static void report_block(machine *m, thread *const *threads)
 {
     const block *home = threads[0]->block;
@@ -177,7 +170,7 @@ static void report_block(machine *m, thread *const *threads)
     }
     for (size_t i = m->deliveries.count; i-- > 0 && m->deliveries.items[i].issued >= m->kernel.residency_start;) {
         const delivery *sent = &m->deliveries.items[i];
-        if (uses_block(m, sent, home))
+        if (sent->ranks >> home->rank & 1 && interp_are_neighbours(m, sent->home, home))
             check_finished(m, &all, home, record_of((event){sent->position, (uint32_t)i, sent->issued}, BY_DELIVERY),
                            sent->barrier->home == home ? "some thread has to wait on its mbarrier before the block ends"
                                                        : "the block has to stay, as at a cluster barrier, until the "

@@ -102,7 +102,7 @@ typedef struct {
     double numbers[MAX_ROWS * MAX_DEPTH]; /* Each row has `depth`. */
     taint taints[MAX_ROWS];
     bool is_finite;
-    bool is_zero[MAX_ROWS];
+    bool is_zero[MAX_ROWS]; /* It may be false of a row that is. */
 } factor;
 
 typedef struct core_bench {
@@ -175,8 +175,6 @@ bool interp_refuse_work(core_work *work, const char *reason);
 /* Turns the first `rows` of the bench's stored rows into numbers. */
 void interp_decode_factor(machine *m, factor_format format, int rows, int depth_bytes, factor *out);
 double interp_decode_narrow(machine *m, tirx_dtype dtype, uint32_t bits);
-/* Sets `is_finite` and `is_zero`. */
-void interp_survey_factor(factor *numbers, int rows);
 void interp_lay_out_band(const factor *left, int first_row, left_band *band);
 /* The products of a band with one row of B. False if all are 0, and `sums` is then not set. */
 bool interp_multiply_band(const left_band *band, const factor *right, int row, double sums[BAND]);

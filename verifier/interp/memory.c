@@ -2,6 +2,7 @@
 #include "machine.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static page **slot_of(page **table, size_t capacity, uint32_t id, int64_t index)
 {
@@ -64,14 +65,33 @@ page *interp_page(machine *m, root *owner, int64_t offset)
     return found;
 }
 
+static bool are_clean(const page *part, size_t within, size_t size)
+{
+    static const taint none[sizeof(uint64_t)];
+    return within + size <= PAGE_BYTES && !part->instances &&
+           (!part->taints || memcmp(part->taints + within, none, sizeof(taint) * size) == 0);
+}
+
+/* The usual case, of bytes in one page that have no marks. */
+static bool read_clean(const page *part, size_t within, size_t size, uint64_t *bits)
+{
+    if (!are_clean(part, within, size))
+        return false;
+    for (size_t byte = size; byte-- > 0;)
+        *bits = *bits << 8 | part->bytes[within + byte];
+    return true;
+}
+
 value interp_read(machine *m, place from, int size, uint32_t iteration)
 {
     value result = {0};
     taint good_bytes = 0;
-    const page *part = NULL;
+    const page *part = interp_page(m, from.root, from.offset);
+    if (read_clean(part, (size_t)from.offset % PAGE_BYTES, (size_t)size, &result.bits))
+        return result;
     for (int byte = 0; byte < size; byte++) {
         size_t within = (size_t)(from.offset + byte) % PAGE_BYTES;
-        if (!part || !within)
+        if (byte && !within)
             part = interp_page(m, from.root, from.offset + byte);
         result.bits |= (uint64_t)part->bytes[within] << 8 * byte;
         taint marks = part->taints ? part->taints[within] : 0;

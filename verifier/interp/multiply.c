@@ -1,6 +1,7 @@
 /* `tcgen05.mma`: which lanes multiply what, and with which scales. */
 #include "cores.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { QUARTER = WARP_SIZE, COLUMNS_PER_STEP = 4 /* Of one band. */ };
@@ -93,6 +94,8 @@ static void scale_rows(core_work *work, const product *shape, const block *home,
     int base = (uint16_t)work->t->regs[work->at->core->scales[side]].bits;
     int run = plain->depth / shape->scale_count;
     scaled->depth = plain->depth;
+    scaled->is_finite = plain->is_finite;
+    memcpy(scaled->is_zero, plain->is_zero + first, sizeof(bool) * (size_t)count);
     memcpy(scaled->taints, plain->taints + first, sizeof(taint) * (size_t)count);
     for (int part = 0; part < shape->scale_count; part++) {
         int byte = shape->scale_ids[side] + part;
@@ -111,11 +114,12 @@ static void scale_rows(core_work *work, const product *shape, const block *home,
                                : interp_decode_narrow(work->m, shape->scale,
                                                       shape->scale.code == TIRX_FLOAT8_E4M3FN ? bits & INT8_MAX : bits);
             scaled->taints[row] = interp_merge(scaled->taints[row], marks);
+            scaled->is_finite &= !isnan(scale);
+            scaled->is_zero[row] &= !isnan(scale);
             for (int k = part * run; k < (part + 1) * run; k++)
                 scaled->numbers[row * plain->depth + k] = plain->numbers[(first + row) * plain->depth + k] * scale;
         }
     }
-    interp_survey_factor(scaled, count);
 }
 
 /* The factors of one band, and the row of each at which it starts. */

@@ -244,6 +244,8 @@ void interp_copy(machine *m, thread *t, const instruction *at);
 /* remote.c */
 /* `rank` must be one that the cluster has. */
 block *interp_block_at(const machine *m, const thread *t, uint32_t rank);
+/* Whether they are the same block, or of one cluster whose blocks reach each other. */
+bool interp_are_neighbours(const machine *m, const block *a, const block *b);
 value interp_map_shared(machine *m, const thread *t, value pointer, value rank);
 /* The current event accesses shared memory of another block. */
 void interp_visit(machine *m, const thread *t, const root *owner, agent by);

@@ -34,29 +34,21 @@ static uint32_t element_of(const uint8_t *row, factor_format format, int index)
     return bits < 32 ? window >> first % 8 & ((UINT32_C(1) << bits) - 1) : window;
 }
 
-static void decode_row(machine *m, const uint8_t *row, factor_format format, int depth, double *numbers)
+/* Returns whether all are finite. */
+static bool decode_row(machine *m, const uint8_t *row, factor_format format, int depth, double *numbers)
 {
     tirx_dtype dtype = format.dtype;
     const float *table = tirx_dtype_is_float(dtype) && dtype.bits < 32 ? table_of(m, dtype) : NULL;
+    bool is_finite = true;
     for (int k = 0; k < depth; k++) {
         uint32_t bits = dtype.bits == 8 ? row[k] : element_of(row, format, k);
         double number = table              ? table[bits]
                         : dtype.bits == 32 ? interp_decode(dtype, bits >> TF32_DROPPED_BITS << TF32_DROPPED_BITS)
                                            : (double)(int64_t)interp_wrap(dtype, bits);
         numbers[k] = format.is_negated ? -number : number;
+        is_finite &= isfinite(number) != 0;
     }
-}
-
-void interp_survey_factor(factor *numbers, int rows)
-{
-    numbers->is_finite = true;
-    for (int row = 0; row < rows; row++) {
-        double magnitude = 0;
-        for (int k = 0; k < numbers->depth; k++)
-            magnitude += fabs(numbers->numbers[row * numbers->depth + k]);
-        numbers->is_zero[row] = magnitude == 0;
-        numbers->is_finite &= isfinite(magnitude) != 0;
-    }
+    return is_finite;
 }
 
 void interp_decode_factor(machine *m, factor_format format, int rows, int depth_bytes, factor *out)
@@ -65,15 +57,16 @@ void interp_decode_factor(machine *m, factor_format format, int rows, int depth_
     const stored_rows *stored = &interp_bench_of(m)->stored;
     bool is_known = format.dtype.code != TIRX_VOID && !(format.is_transposed && format.dtype.bits < 8);
     out->depth = depth_bytes * 8 / format.bits;
+    out->is_finite = true;
     for (int row = 0; row < rows; row++) {
         double *numbers = out->numbers + (ptrdiff_t)row * out->depth;
         out->taints[row] = interp_merge(stored->row_taints[row], is_known ? 0 : TAINT_ARBITRARY);
-        if (out->taints[row] || memcmp(stored->bytes[row], zeros, (size_t)depth_bytes) == 0)
+        out->is_zero[row] = out->taints[row] || memcmp(stored->bytes[row], zeros, (size_t)depth_bytes) == 0;
+        if (out->is_zero[row])
             memset(numbers, 0, sizeof *numbers * (size_t)out->depth);
         else
-            decode_row(m, stored->bytes[row], format, out->depth, numbers);
+            out->is_finite &= decode_row(m, stored->bytes[row], format, out->depth, numbers);
     }
-    interp_survey_factor(out, rows);
 }
 
 void interp_lay_out_band(const factor *left, int first_row, left_band *band)

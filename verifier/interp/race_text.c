@@ -37,13 +37,6 @@ static bool is_plain_copy(const instruction *at)
     return at->opcode == DO_COPY && at->variant < TIRX_OP_OTHER;
 }
 
-static bool are_neighbours(const machine *m, const block *a, const block *b)
-{
-    uint32_t cluster_threads = m->kernel.block_threads * m->kernel.cluster_blocks;
-    return a == b ||
-           (m->kernel.at->launch->reaches_blocks && a->first_slot / cluster_threads == b->first_slot / cluster_threads);
-}
-
 /* NULL if its block has ended. */
 static const thread *issuer_of(const machine *m, const record *past)
 {
@@ -99,7 +92,7 @@ static const char *thread_help(machine *m, const thread *t, const record *now, c
         return "a fence or a barrier is missing: a relaxed operation or a shuffle comes in between, but orders no "
                "memory";
     if (other->block != t->block)
-        return are_neighbours(m, other->block, t->block)
+        return interp_are_neighbours(m, other->block, t->block)
                    ? "a cluster barrier is missing between the two accesses, or an arrival in the other block"
                    : NULL;
     return t->block->order->mbarriers
@@ -122,7 +115,7 @@ static const char *help_for(machine *m, const thread *t, const record *now, cons
     if (earlier->by != BY_DELIVERY)
         return group_help(m, t, earlier);
     const delivery *sent = &m->deliveries.items[earlier->actor];
-    if (sent->issued < m->kernel.residency_start || !are_neighbours(m, sent->home, t->block))
+    if (sent->issued < m->kernel.residency_start || !interp_are_neighbours(m, sent->home, t->block))
         return NULL;
     return tirx_arena_printf(&m->arena,
                              "a wait is missing: on `%s`%s, for the generation in which the copy's bytes count",

@@ -7,6 +7,13 @@ block *interp_block_at(const machine *m, const thread *t, uint32_t rank)
     return m->blocks.items[t->block->first_slot / m->kernel.block_threads - t->block->rank + rank];
 }
 
+bool interp_are_neighbours(const machine *m, const block *a, const block *b)
+{
+    uint32_t threads = m->kernel.block_threads;
+    return a == b || (m->kernel.at->launch->reaches_blocks &&
+                      a->first_slot - a->rank * threads == b->first_slot - b->rank * threads);
+}
+
 /* Kernels map an address for each lane and use only some, so a rank that is too high is no fault yet. */
 static const root *absent_root(machine *m, const root *model, uint32_t rank)
 {

@@ -346,6 +346,7 @@ bool interp_release(machine *m)
 {
     bool released = false;
     uint32_t examined[LEVEL_COUNT] = {0};
+    const thread *held = NULL; /* The latest whose group is not complete. */
     for (uint32_t slot = 0; slot < m->kernel.resident && !m->stopped; slot++) {
         const thread *waiter = m->threads.items[slot];
         if (waiter->state != THREAD_WAITING || slot < examined[level_of(site_of(m, waiter))])
@@ -355,7 +356,10 @@ bool interp_release(machine *m)
         /* Only with masks can one part of a group go on while another waits. */
         if (at->opcode == DO_BARRIER && level_of(at) != LEVEL_WARP)
             examined[level_of(at)] = members.first + members.count;
-        if (have_all_arrived(m, waiter, members)) {
+        if (held && held->slot >= members.first && waits_with(m, waiter, held))
+            continue;
+        held = have_all_arrived(m, waiter, members) ? NULL : waiter;
+        if (!held) {
             meet(m, waiter, members);
             released = true;
         }
