@@ -88,7 +88,7 @@ static int long_list_length(const tirx_ptx_match *match)
         const char *token = match->modifiers[slot];
         char *rest = NULL;
         long lanes = strtol(token, &rest, 10);
-        if (strncmp(token, "m64n", strlen("m64n")) == 0)
+        if (match->types[0] && strncmp(token, "m64n", strlen("m64n")) == 0)
             return (int)strtol(token + strlen("m64n"), NULL, 10) / 2 * match->types[0]->bits / 32;
         if (lanes && *rest == 'x')
             return (int)((lanes * strtol(rest + 1, NULL, 10) / PTX_WARP_SIZE + 31) / 32) * match->vector;

@@ -75,12 +75,13 @@ static bool takes_map(const tirx_node *call)
 static bool is_conditional(const tirx_node *value, const tirx_node *parts[3])
 {
     const tirx_select *select = tirx_as_select(value);
-    if (select)
-        memcpy((void *)parts, (const void *)(ptx_value[]){select->condition, select->true_value, select->false_value},
-               3 * sizeof *parts);
-    else if (tirx_is_op(value, TIRX_OP_IF_THEN_ELSE))
-        memcpy((void *)parts, (const void *)tirx_as_call(value)->args.items, 3 * sizeof *parts);
-    return select || tirx_is_op(value, TIRX_OP_IF_THEN_ELSE);
+    if (!select && !tirx_is_op(value, TIRX_OP_IF_THEN_ELSE))
+        return false;
+    tirx_nodes found =
+        select ? TIRX_LIST(select->condition, select->true_value, select->false_value) : tirx_as_call(value)->args;
+    for (size_t i = 0; i < 3; i++)
+        parts[i] = found.items[i];
+    return true;
 }
 
 static bool chooses_map(const finder *f, const tirx_node *value, int depth)

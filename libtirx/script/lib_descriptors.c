@@ -49,7 +49,7 @@ const tirx_node *rd_make_descriptor(tirx_builder *builder, tirx_op_id id, const 
 
 static value encode(reader *r, const native_call *call)
 {
-    const tirx_node *settings[RD_DESCRIPTOR_FIELDS], *pointer = rd_operand(r, call->args[0]);
+    const tirx_node *settings[RD_DESCRIPTOR_FIELDS] = {0}, *pointer = rd_operand(r, call->args[0]);
     tirx_op_id id = call->native->data;
     size_t count = 0;
     for (const rd_descriptor_field *field = NULL; (field = rd_next_descriptor_field(id, field)); count++) {

@@ -52,7 +52,7 @@ ptx_value ptx_tile_describe(const tile *t, const atom *a, bool is_transposed, bo
     if (type && (!tirx_is_shared_scope(type->scope) || mode < 0 || UNIT_BITS % bits ||
                  (mode == WIDE_ATOMS) != (is_transposed && bits == 32)))
         t->s->refusal = "unless its matrices lie in shared memory, with a swizzle that the hardware has for them";
-    if (t->s->refusal)
+    if (!type || t->s->refusal)
         return NULL;
     tirx_builder *b = t->s->builder;
     axis row = a->issue.items[is_transposed], column = a->issue.items[!is_transposed];
