@@ -105,6 +105,7 @@ prover = declare_dependency(
     'unfold/suspects.c',
     'unfold/tensor_cores.c',
     'unfold/tensor_memory.c',
+    'unfold/vectors.c',
     'unfold/warps.c',
     'verify.c',
     dependencies: [report, interp, sym],

@@ -50,6 +50,18 @@ static launch_shape shape_of(const tirx_region *region)
     return shape;
 }
 
+bool pv_is_for_sm107(const tirx_node *function)
+{
+    const tirx_string_imm *arch = tirx_as_string_imm(tirx_find_attr(tirx_as_function(function)->attrs, "tirx.cuda_arch"));
+    return arch && strncmp(arch->value, "sm_107", strlen("sm_107")) == 0;
+}
+
+int pv_most_shared(const tirx_node *function)
+{
+    enum { MAX_SHARED_OF_SM107 = 327 * 1024 };
+    return pv_is_for_sm107(function) ? MAX_SHARED_OF_SM107 : MAX_SHARED;
+}
+
 const char *pv_read_launch(sym_ctx *ctx, const tirx_region *region, pv_reader reader, pv_launch *launch)
 {
     const tirx_node *bytes = tirx_launch_field(region, "dynamic_smem_bytes");

@@ -96,7 +96,7 @@ static void check_limits(pv_machine *m, const pv_launch *launch, sym_ref fits)
     sym_ref shared =
         sym_offset(ctx, launch->dynamic_bytes ? launch->dynamic_bytes : sym_const(ctx, 0), launch->static_bytes);
     fits = sym_and(ctx, fits, sym_bool(ctx, launch->static_bytes <= MAX_STATIC_SHARED),
-                   sym_between(ctx, 0, shared, MAX_SHARED));
+                   sym_between(ctx, 0, shared, pv_most_shared(m->model->function)));
     if (m->probing || sym_is_true(fits))
         return;
     static const char claim[] = "this launch is within the limits of the hardware";

@@ -306,6 +306,9 @@ sym_ref pv_literal_bytes(sym_ctx *ctx, const tirx_tensor_type *type);
 
 enum { MAX_STATIC_SHARED = TIRX_CUDA_MAX_STATIC_SHARED_BYTES, MAX_SHARED = 227 * 1024 };
 
+/* `sm_107a` has more shared and more tensor memory than the others. */
+bool pv_is_for_sm107(const tirx_node *function);
+int pv_most_shared(const tirx_node *function);
 /* Fills in the extents, `dynamic_bytes` and `is_cooperative`. Returns why the launch is not modelled, or NULL. */
 const char *pv_read_launch(sym_ctx *ctx, const tirx_region *region, pv_reader reader, pv_launch *launch);
 /* Makes the coordinates, and returns the condition under which the driver accepts the extents. */

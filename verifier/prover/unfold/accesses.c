@@ -58,6 +58,7 @@ typedef struct {
     const uf_lanes *offsets, *ranks;
     bool wants_terms;
     sym_ref terms[UF_SEATS], undefined[UF_SEATS];
+    uint32_t unsound_elements;
     bool may_have_overflowed;
 } warp_access;
 
@@ -94,6 +95,25 @@ static void describe_stored(uf_unfolder *u, const warp_access *a, uf_touch *touc
                       "the lanes that store to one place here store the same");
 }
 
+/* Kernels move vectors of which only some elements mean anything. */
+static void touch_elements(uf_unfolder *u, warp_access *a, uf_memory *memory, uf_touch *touch, uf_seats seats,
+                           uf_found *found)
+{
+    int bytes = tirx_dtype_bytes(a->dtype), size = bytes / a->dtype.lanes;
+    if (a->mode != UF_WRITE)
+        a->unsound_elements |= uf_unsound_elements(u, memory, touch->offset, size, a->dtype.lanes);
+    if (a->mode != UF_WRITE || sym_is_false(touch->undefined) || !a->stored->sound_elements) {
+        uf_touch_range(u, memory, touch, seats, touch->offset, bytes, found);
+        return;
+    }
+    uf_touch *sound = tirx_arena_copy(&u->run.arena, touch, sizeof *touch);
+    sound->serial = ++u->run.touches;
+    sound->undefined = u->none->at[0];
+    for (int i = 0; i < a->dtype.lanes; i++)
+        uf_touch_range(u, memory, uf_is_sound(a->stored->sound_elements, i) ? sound : touch, seats,
+                       touch->offset + (int64_t)i * size, size, NULL);
+}
+
 static void access_shared(uf_unfolder *u, warp_access *a, uf_touch *touch, uf_seats seats)
 {
     uf_seats first = (uf_seats)__builtin_ctzll(seats);
@@ -112,9 +132,12 @@ static void access_shared(uf_unfolder *u, warp_access *a, uf_touch *touch, uf_se
     sym_ref term = a->wants_terms && !touch->is_inexact
                        ? uf_contents(u, memory, touch->offset, a->dtype, u->at->result->need == UF_STEERS)
                        : NULL;
-    if (low <= high)
+    if (low <= high && touch->is_inexact)
         uf_touch_range(u, memory, touch, seats, touch->offset, (int64_t)(high - low) + tirx_dtype_bytes(a->dtype),
                        &found);
+    else if (low <= high)
+        touch_elements(u, a, memory, touch, seats, &found);
+    a->unsound_elements |= touch->is_inexact ? UINT32_MAX : 0;
     a->may_have_overflowed |= found.may_have_overflowed;
     a->wants_terms &= term != NULL;
     UF_EACH_SEAT(seat, seats)
@@ -190,6 +213,7 @@ uf_value uf_access(uf_unfolder *u, size_t operand, uf_mode mode, tirx_dtype dtyp
     loaded.term = a.wants_terms ? gathered(u, a.terms, here) : NULL;
     loaded.undefined = gathered(u, a.undefined, here);
     loaded.undefined = loaded.undefined == u->none ? NULL : loaded.undefined;
+    loaded.sound_elements = ~a.unsound_elements;
     loaded.may_have_overflowed = a.may_have_overflowed;
     return loaded;
 }

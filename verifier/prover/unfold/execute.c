@@ -257,6 +257,10 @@ static bool step(uf_unfolder *u, const uf_instruction *at)
     case UF_CHOOSE:
         uf_give(u, choose(u));
         break;
+    case UF_PACK:
+    case UF_UNPACK:
+        uf_give(u, at->code == UF_PACK ? uf_pack(u) : uf_unpack(u));
+        break;
     case UF_ASSIGN:
         uf_give(u, uf_operand_value(u, 0));
         break;

@@ -216,6 +216,7 @@ uf_value uf_choose(uf_unfolder *u, const uf_lanes *condition, uf_value a, uf_val
         return condition == u->all ? a : b;
     uf_value chosen = {.is_uniform = a.is_uniform && b.is_uniform && condition->is_uniform,
                        .may_have_overflowed = a.may_have_overflowed || b.may_have_overflowed};
+    chosen.sound_elements = (a.undefined ? a.sound_elements : UINT32_MAX) & (b.undefined ? b.sound_elements : UINT32_MAX);
     chosen.term = a.term && b.term ? choose_lanes(u, condition, a.term, b.term) : NULL;
     if (a.undefined || b.undefined)
         chosen.undefined =
@@ -236,6 +237,7 @@ uf_value uf_known(uf_unfolder *u, sym_ref term)
 void uf_derive(uf_unfolder *u, uf_value *value, uf_value source)
 {
     value->undefined = uf_or(u, value->undefined, source.undefined);
+    value->sound_elements = 0;
     value->is_uniform &= source.is_uniform;
     value->may_have_overflowed |= source.may_have_overflowed;
 }

@@ -3,30 +3,6 @@
 
 enum { MAX_PIECES = 256 };
 
-sym_ref uf_piece_of(uf_unfolder *u, sym_ref term, tirx_dtype dtype, int offset, int bytes)
-{
-    sym_ctx *ctx = u->ctx;
-    int size = tirx_dtype_bytes(tirx_dtype_with_lanes(dtype, 1));
-    if (dtype.lanes > 1)
-        term = pv_replace(ctx, term, pv_lane(u->m, dtype.lanes), sym_const(ctx, offset / size));
-    return sym_mod_by(ctx, sym_div_by(ctx, term, (sym_int)1 << 8 * (offset % size)), (sym_int)1 << 8 * bytes);
-}
-
-sym_ref uf_assemble(uf_unfolder *u, const sym_ref *pieces, int bytes, tirx_dtype dtype)
-{
-    sym_ctx *ctx = u->ctx;
-    int per_element = tirx_dtype_bytes(tirx_dtype_with_lanes(dtype, 1)) / bytes;
-    sym_ref whole = NULL;
-    for (int i = 0; i < dtype.lanes; i++) {
-        sym_ref element = sym_const(ctx, 0);
-        for (int j = 0; j < per_element; j++)
-            element = sym_add(ctx, element, sym_scale(ctx, pieces[i * per_element + j], (sym_int)1 << 8 * bytes * j));
-        element = pv_wrap(ctx, element, dtype);
-        whole = i ? sym_ite(ctx, sym_eq(ctx, pv_lane(u->m, dtype.lanes), sym_const(ctx, i)), element, whole) : element;
-    }
-    return whole;
-}
-
 static uf_storage *storage_here(const uf_unfolder *u)
 {
     return u->at->operands.items[0].slot->storage;
@@ -117,18 +93,16 @@ static void write_cells(uf_unfolder *u, const uf_storage *storage, size_t first,
     bool has_pieces = stored.term && storage->need && is_whole_number(dtype);
     for (int i = 0; i < tirx_dtype_bytes(dtype) / storage->granule; i++) {
         uf_value piece = stored, *cell = &cells[first + (size_t)i];
-        if (storage->is_mixed)
+        if (storage->is_mixed) {
             piece.term = has_pieces ? piece_of(u, stored.term, dtype, i * storage->granule, storage->granule) : NULL;
+            piece.sound_elements = 0;
+            if (uf_is_sound(stored.sound_elements, i * storage->granule * dtype.lanes / tirx_dtype_bytes(dtype)))
+                piece.undefined = NULL;
+        }
         if (where != cells[-1].term && cell->term && cell->term->is_uniform)
             cell->term = narrowed(u, cell->term, 0);
         *cell = where == cells[-1].term ? piece : uf_choose(u, where, piece, *cell);
     }
-}
-
-static sym_ref are_equal(sym_ctx *ctx, sym_ref a, sym_ref b, sym_ref unused)
-{
-    (void)unused;
-    return sym_eq(ctx, a, b);
 }
 
 /* The cells at which an access may start. One that leaves its storage has an obligation that says so. */
@@ -167,7 +141,7 @@ static const uf_lanes *starts_at(uf_unfolder *u, span s, size_t cell)
     /* Alignment does not always put a vector at the start of a cell. */
     if (storage_here(u)->granule > 16 || storage_here(u)->granule & (storage_here(u)->granule - 1))
         uf_refuse(u, "a computed index into local memory of such vectors is not modelled in a kernel of this kind");
-    return uf_map(u, are_equal, s.offset, uf_uniform(u, sym_const(u->ctx, offset)), NULL);
+    return uf_equals(u, s.offset, offset);
 }
 
 uf_value uf_load_local(uf_unfolder *u)

@@ -84,6 +84,23 @@ static nature nature_of_call(const tirx_call *call, const tirx_op_info *op)
     }
 }
 
+static bool packs(const tirx_shuffle *shuffle)
+{
+    bool is_in_order = shuffle->vectors.count == shuffle->indices.count && shuffle->indices.count > 1;
+    for (size_t i = 0; is_in_order && i < shuffle->indices.count; i++) {
+        const tirx_int_imm *index = tirx_as_int_imm(shuffle->indices.items[i]);
+        is_in_order = index && index->value == (int64_t)i && tirx_dtype_of(shuffle->vectors.items[i]).lanes == 1;
+    }
+    return is_in_order;
+}
+
+static bool unpacks(const tirx_shuffle *shuffle)
+{
+    bool is_single = shuffle->vectors.count == 1 && shuffle->indices.count == 1;
+    const tirx_int_imm *index = is_single ? tirx_as_int_imm(shuffle->indices.items[0]) : NULL;
+    return index && index->value >= 0 && index->value < tirx_dtype_of(shuffle->vectors.items[0]).lanes;
+}
+
 static nature nature_of(const tirx_node *expr)
 {
     switch (expr->kind) {
@@ -97,8 +114,11 @@ static nature nature_of(const tirx_node *expr)
     case TIRX_BITWISE_NOT:
     case TIRX_RAMP:
     case TIRX_BROADCAST:
-    case TIRX_SHUFFLE:
         return is_float(expr) ? IS_INEXACT : IS_EXACT;
+    case TIRX_SHUFFLE:
+        return packs(tirx_as_shuffle(expr)) || unpacks(tirx_as_shuffle(expr)) ? IS_APART
+               : is_float(expr)                                               ? IS_INEXACT
+                                                                              : IS_EXACT;
     default:
         return !tirx_as_binary(expr) ? IS_APART : is_float(tirx_as_binary(expr)->a) ? IS_INEXACT : IS_EXACT;
     }
@@ -267,6 +287,18 @@ static uf_slot *compile_select(uf_compiler *c, const tirx_select *select)
     return choice->result;
 }
 
+static uf_slot *compile_elements(uf_compiler *c, const tirx_shuffle *shuffle)
+{
+    uf_instruction *made = uf_instruction_new(c, packs(shuffle) ? UF_PACK : UF_UNPACK, &shuffle->base);
+    TIRX_EACH (i, shuffle->vectors)
+        uf_add_operand(c, made, shuffle->vectors.items[i], uf_compile_value(c, shuffle->vectors.items[i]));
+    if (made->code == UF_UNPACK)
+        uf_add_operand(c, made, shuffle->indices.items[0], uf_compile_value(c, shuffle->indices.items[0]));
+    made->result = uf_slot_new(c, tirx_dtype_of(&shuffle->base));
+    uf_emit(c, made);
+    return made->result;
+}
+
 typedef struct {
     const tirx_call *call;
     uf_slot *result;
@@ -382,6 +414,8 @@ static uf_slot *compile_apart(uf_compiler *c, const tirx_node *expr)
         return compile_load(c, tirx_as_tensor_load(expr));
     if (expr->kind == TIRX_SELECT)
         return compile_select(c, tirx_as_select(expr));
+    if (expr->kind == TIRX_SHUFFLE)
+        return compile_elements(c, tirx_as_shuffle(expr));
     if (let) {
         tirx_map_put(&c->slots, let->var, uf_compile_value(c, let->value));
         return uf_compile_value(c, let->body);

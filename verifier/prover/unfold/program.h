@@ -28,6 +28,7 @@ typedef struct {
     const uf_lanes *term;      /* NULL if nothing is known, as of every float. A pointer's is its offset in bytes. */
     const uf_lanes *undefined; /* NULL if it is initialized. */
     const uf_lanes *rank;      /* Of the block that a pointer leads into, or NULL for the thread's own. */
+    uint32_t sound_elements;   /* Those of a short vector that are initialized, whatever `undefined` says. */
     bool is_uniform;           /* All lanes have the same, even if there is no term. */
     bool may_have_overflowed;
 } uf_value;
@@ -69,6 +70,8 @@ typedef enum {
     UF_LOCATE,  /* The same for the offset of a load or a store, with its obligations. */
     UF_MIX,     /* A result of which nothing is known. */
     UF_CHOOSE,  /* (condition, a, b) */
+    UF_PACK,    /* A vector of its operands. */
+    UF_UNPACK,  /* (vector, constant) */
     UF_ASSIGN,  /* The result is the operand, in all lanes. */
     UF_MERGE,   /* The same in those that are here. */
     UF_ALLOCATE,

@@ -216,6 +216,17 @@ void uf_touch_range(uf_unfolder *u, uf_memory *memory, uf_touch *touch, uf_seats
     }
 }
 
+uint32_t uf_unsound_elements(const uf_unfolder *u, const uf_memory *memory, int64_t offset, int size, int count)
+{
+    if (!memory->cells || offset < 0 || offset + (int64_t)size * count > memory->size || count > 32)
+        return UINT32_MAX;
+    uint32_t unsound = 0;
+    for (int i = 0; i < size * count; i++)
+        if (!sym_is_false(u->run.histories.items[memory->cells[offset + i]].undefined))
+            unsound |= (uint32_t)1 << i / size;
+    return unsound;
+}
+
 /* The write that a byte certainly has, or NULL. */
 static const uf_touch *writer_of(const uf_unfolder *u, const uf_memory *memory, int64_t offset)
 {

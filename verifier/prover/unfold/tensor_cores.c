@@ -3,7 +3,9 @@
 
 #include "../model/descriptors.h"
 
-enum { CHUNK = 16, LINE = 128, ALL_QUARTERS = 15, START_BITS = 16, SCALE_ID_UNIT = 1 << 30 };
+#include <string.h>
+
+enum { CHUNK = 16, WORDS = 4, LINE = 128, ALL_QUARTERS = 15, START_BITS = 16, SCALE_ID_UNIT = 1 << 30 };
 enum {
     MULTIPLY_D,
     MULTIPLY_A,
@@ -20,7 +22,8 @@ typedef struct {
     uf_seats seat;
     uf_origin origin;
     uf_block *block;
-    uf_found found; /* Of all operands, in both blocks. */
+    uf_found found;         /* Of all operands, in both blocks. */
+    uint32_t unsound_words; /* Of some chunk that a copy has read. */
 } work;
 
 static uf_touch *touch_new(const work *w, uf_mode mode)
@@ -47,6 +50,8 @@ static void read_chunks(work *w, const reading *r, int level, int64_t start, int
         int64_t offset = (address ^ (address / LINE & mask) * CHUNK) - r->base;
         if (offset < 0 || offset + CHUNK > r->memory->size)
             uf_fail(w->u, TIRX_RULE_OUT_OF_BOUNDS, NULL, "this matrix stays within its shared memory");
+        if (w->origin == UF_CORE_COPY)
+            w->unsound_words |= uf_unsound_elements(w->u, r->memory, offset, CHUNK / WORDS, WORDS);
         uf_touch_range(w->u, r->memory, r->touch, UF_SEAT(w->seat), offset, CHUNK, &w->found);
         w->u->work++;
     }
@@ -129,10 +134,26 @@ static const char *decode(uf_unfolder *u, uf_seats seat, bool is_pair, pv_operan
     return pv_decode_multiply(&described, operands);
 }
 
+/* A copy that unpacks nothing takes each word of a chunk to a column of its own. */
+static void write_result(const work *w, uf_block *block, pv_patch patch)
+{
+    uf_unfolder *u = w->u;
+    const tirx_string_imm *modifiers = tirx_as_string_imm(uf_attribute(u, "modifiers"));
+    bool by_columns = w->origin == UF_CORE_COPY && w->unsound_words && !strstr(modifiers->value, "b8x16");
+    for (int column = 0; column < (by_columns ? patch.columns : 1); column++) {
+        uf_touch *result = touch_new(w, UF_WRITE);
+        result->is_accumulator = w->origin == UF_CORE_MULTIPLY;
+        result->undefined = !by_columns || w->unsound_words >> column % WORDS & 1 ? w->found.undefined : result->undefined;
+        result->may_have_overflowed = w->found.may_have_overflowed;
+        uf_touch_columns(u, block, result, UF_SEAT(w->seat), sym_offset(u->ctx, uf_term(u, 0, w->seat), column),
+                         ALL_QUARTERS, patch.lanes, by_columns ? 1 : patch.columns, NULL);
+    }
+}
+
 static void run_cores(uf_unfolder *u, uf_seats seat, bool is_pair, const pv_operands *operands)
 {
-    work w = {
-        u, seat, u->at->op == TIRX_OP_TMEM_COPY ? UF_CORE_COPY : UF_CORE_MULTIPLY, NULL, {.undefined = u->none->at[0]}};
+    work w = {.u = u, .seat = seat, .found.undefined = u->none->at[0]};
+    w.origin = u->at->op == TIRX_OP_TMEM_COPY ? UF_CORE_COPY : UF_CORE_MULTIPLY;
     int own = u->warp->block->rank;
     for (int side = 0; side <= is_pair; side++) {
         w.block = &u->run.blocks[own ^ side];
@@ -140,14 +161,8 @@ static void run_cores(uf_unfolder *u, uf_seats seat, bool is_pair, const pv_oper
                        side ? TIRX_RULE_OUT_OF_BOUNDS : TIRX_RULE_UNFINISHED_COPY);
         read_operands(&w, operands);
     }
-    for (int side = 0; side <= is_pair; side++) {
-        uf_touch *result = touch_new(&w, UF_WRITE);
-        result->is_accumulator = w.origin == UF_CORE_MULTIPLY;
-        result->undefined = w.found.undefined;
-        result->may_have_overflowed = w.found.may_have_overflowed;
-        uf_touch_columns(u, &u->run.blocks[own ^ side], result, UF_SEAT(seat), uf_term(u, 0, seat), ALL_QUARTERS,
-                         operands->d.lanes, operands->d.columns, NULL);
-    }
+    for (int side = 0; side <= is_pair; side++)
+        write_result(&w, &u->run.blocks[own ^ side], operands->d);
 }
 
 bool uf_use_cores(uf_unfolder *u)

@@ -2,8 +2,6 @@
  * of their columns, so the shadow sees that every access lies between the two. */
 #include "unfolder.h"
 
-#include <string.h>
-
 enum { LEAST_COLUMNS = 32, ALL_COLUMNS = 512, ALL_QUARTERS = 15, LANE_UNIT = 1 << 16, ADDRESS_BYTES = 4 };
 
 static bool misuse(uf_unfolder *u, const uf_instruction *other, const char *claim)
@@ -88,10 +86,8 @@ static sym_ref warp_term(uf_unfolder *u, size_t operand)
 
 static bool is_possible_size(const uf_unfolder *u, sym_int columns)
 {
-    const tirx_string_imm *arch =
-        tirx_as_string_imm(tirx_find_attr(tirx_as_function(u->m->model->function)->attrs, "tirx.cuda_arch"));
     if (columns == UF_TENSOR_COLUMNS)
-        return uf_attribute(u, "exclusive") && arch && strncmp(arch->value, "sm_107", strlen("sm_107")) == 0;
+        return uf_attribute(u, "exclusive") && pv_is_for_sm107(u->m->model->function);
     return columns >= LEAST_COLUMNS && columns <= ALL_COLUMNS && !(columns & (columns - 1));
 }
 
@@ -131,6 +127,23 @@ static bool allocate_in(uf_unfolder *u, uf_block *block, uf_allocation made, uf_
     return true;
 }
 
+static sym_ref start_of(uf_unfolder *u, int columns)
+{
+    pv_model *model = u->m->model;
+    const pv_launch *launch = u->m->launch;
+    bool has_more = pv_is_for_sm107(model->function);
+    sym_int shared = launch->static_bytes + (launch->dynamic_bytes ? launch->dynamic_bytes->low : 0);
+    int spare = (has_more ? UF_TENSOR_COLUMNS : ALL_COLUMNS) - columns;
+    if (columns < ALL_COLUMNS && !u->warp->block->allocations.count && 2 * shared > pv_most_shared(model->function) &&
+        !model->strict_ptx) {
+        pv_state_assumption(model, "the first allocation of tensor memory starts at column 0 in a block that has its "
+                                   "multiprocessor to itself");
+        spare = 0;
+    }
+    sym_ref place = uf_unknown(u, TIRX_DTYPE(UINT, 8), ++u->run.touches, 0);
+    return sym_scale(u->ctx, sym_mod_by(u->ctx, place, columns < ALL_COLUMNS ? spare / LEAST_COLUMNS + 1 : 1), LEAST_COLUMNS);
+}
+
 /* The first warp of a pair to go on makes the allocation of both blocks, so whoever knows of either warp knows of it.
  */
 static bool allocate(uf_unfolder *u, int columns)
@@ -139,10 +152,7 @@ static bool allocate(uf_unfolder *u, int columns)
     if (block->allocations.count > block->allocations_seen++)
         return block->allocations.items[block->allocations.count - 1].columns == columns ||
                misuse(u, NULL, "the other block of the pair allocates as many columns");
-    uf_allocation made = {.columns = columns, .is_live = true};
-    int places = (is_possible_size(u, UF_TENSOR_COLUMNS) ? UF_TENSOR_COLUMNS : ALL_COLUMNS) - columns;
-    sym_ref place = uf_unknown(u, TIRX_DTYPE(UINT, 8), ++u->run.touches, 0);
-    made.start = sym_scale(u->ctx, sym_mod_by(u->ctx, place, places / LEAST_COLUMNS + 1), LEAST_COLUMNS);
+    uf_allocation made = {.start = start_of(u, columns), .columns = columns, .is_live = true};
     uf_stamp stamp = {uf_agents_new(u, 1), 1, 1};
     return allocate_in(u, block, made, stamp) && (!peer || allocate_in(u, peer, made, stamp));
 }

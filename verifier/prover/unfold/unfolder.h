@@ -365,15 +365,26 @@ typedef struct {
 const uf_operator *uf_operator_for(const tirx_op_info *op);
 typedef bool uf_handler(uf_unfolder *u);
 
+/* vectors.c */
+
+const uf_lanes *uf_equals(uf_unfolder *u, const uf_lanes *lanes, sym_int value);
+uf_value uf_pack(uf_unfolder *u);
+uf_value uf_unpack(uf_unfolder *u);
+/* Whether an element of a vector is initialized, whatever the others are. */
+static inline bool uf_is_sound(uint32_t sound_elements, int element)
+{
+    return element < 32 && sound_elements >> element & 1;
+}
+/* The `bytes` at `offset` of a term of `dtype`, which lie within one element, as an unsigned number. */
+sym_ref uf_piece_of(uf_unfolder *u, sym_ref term, tirx_dtype dtype, int offset, int bytes);
+/* A term of an integer `dtype` from unsigned pieces of `bytes` each. */
+sym_ref uf_assemble(uf_unfolder *u, const sym_ref *pieces, int bytes, tirx_dtype dtype);
+
 /* locals.c */
 
 void uf_allocate_local(uf_unfolder *u);
 uf_value uf_load_local(uf_unfolder *u);
 void uf_store_local(uf_unfolder *u);
-/* The `bytes` at `offset` of a term of `dtype`, which lie within one element, as an unsigned number. */
-sym_ref uf_piece_of(uf_unfolder *u, sym_ref term, tirx_dtype dtype, int offset, int bytes);
-/* A term of an integer `dtype` from unsigned pieces of `bytes` each. */
-sym_ref uf_assemble(uf_unfolder *u, const sym_ref *pieces, int bytes, tirx_dtype dtype);
 
 /* shadow.c */
 
@@ -381,6 +392,8 @@ uf_touch *uf_touch_new(uf_unfolder *u, uf_mode mode, uf_origin origin, uf_stamp 
 /* Checks and records that `seats` of the current warp touch the bytes, and adds to `found` if that is not NULL. */
 void uf_touch_range(uf_unfolder *u, uf_memory *memory, uf_touch *touch, uf_seats seats, int64_t start, int64_t bytes,
                     uf_found *found);
+/* Which of `count` elements of `size` bytes may be uninitialized, as bits. */
+uint32_t uf_unsound_elements(const uf_unfolder *u, const uf_memory *memory, int64_t offset, int size, int count);
 /* What a load of an integer `dtype` finds, or NULL if that is not known. With `must`, it is then an unknown. */
 sym_ref uf_contents(uf_unfolder *u, const uf_memory *memory, int64_t offset, tirx_dtype dtype, bool must);
 void uf_memory_free(uf_memory *memory);

@@ -147,11 +147,13 @@ bool uf_shuffle(uf_unfolder *u)
     if (is_exact) {
         result.term = permuted(u, value.term, sources, 0);
         result.undefined = permuted(u, missing && !value.undefined ? u->none : value.undefined, sources, missing);
+        result.sound_elements = missing ? 0 : value.sound_elements;
         result.is_uniform |= has_one_source && has_all;
     } else {
         bool is_broadcast = mode == TIRX_OP_SHFL && width == WARP_SIZE && operands->is_uniform;
         result = value.is_uniform && !value.undefined ? value : from_any_lane(u, value, has_all && is_broadcast);
         result.undefined = has_all ? result.undefined : u->all;
+        result.sound_elements = 0;
     }
     uf_give(u, result);
     return true;
