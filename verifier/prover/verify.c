@@ -202,7 +202,7 @@ static attempt_end attempt(pv_model *model, const tirx_verify_options *options, 
 static tirx_status pv_unfold(tirx_ctx *ctx, const tirx_node *function, const tirx_node *module,
                       const tirx_verify_options *options, uint64_t *work, tirx_report *report)
 {
-    uf_result result = {.builder.ctx = &(tirx_ctx){0}};
+    uf_result result = {.builder.ctx = &(tirx_ctx){0}, .may_generalize = !getenv("UF_PLAIN")};
     pv_hints hints = {.run_launch = uf_unfold_launch, .data = &result};
     pv_model model;
     pv_model_build(&model, function, module, options, &hints, NULL);

@@ -34,7 +34,9 @@ static sym_ref wrap_if_needed(pv_machine *m, sym_ref term, tirx_dtype dtype, pv_
     if (feeds && !m->probing && m->frame->function &&
         sym_solve(m->ctx, sym_and(m->ctx, m->state.guard, wraps), SYM_QUICK, NULL) == SYM_UNSAT)
         return term;
-    return pv_wrap(m->ctx, term, dtype);
+    sym_ref wrapped = pv_wrap(m->ctx, term, dtype);
+    m->wraps += wrapped != term && !sym_is_const(term);
+    return wrapped;
 }
 
 sym_ref pv_fit(pv_machine *m, const tirx_node *node, sym_ref term, tirx_dtype dtype, pv_feeds feeds)

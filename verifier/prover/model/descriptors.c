@@ -165,7 +165,7 @@ static pv_patch scales_of(int rows, int first, int count)
 {
     int earlier_groups = (first + count - 1) / CELL;
     int group = (rows + LANES - 1) / LANES * (LANES / QUARTER);
-    return (pv_patch){QUARTER, earlier_groups * group + (rows + QUARTER - 1) / QUARTER};
+    return (pv_patch){QUARTER, earlier_groups * group + (rows + QUARTER - 1) / QUARTER, (rows - 1) % QUARTER < QUARTER / 2};
 }
 
 static const char *decode_scales(const pv_described *operation, const shape *s, pv_patch scales[2])
@@ -194,7 +194,7 @@ const char *pv_decode_multiply(const pv_described *operation, pv_operands *opera
     int blocks = operation->is_pair ? 2 : 1, rows = s.m / blocks;
     /* Fewer rows than lanes either leave half of each quarter alone, or fold the columns into the other lanes. */
     bool is_halved = rows < LANES && !operation->is_pair && !s.is_stationary;
-    operands->d = is_halved ? (pv_patch){QUARTER / 2, s.n} : (pv_patch){QUARTER, s.n * rows / LANES};
+    operands->d = is_halved ? (pv_patch){.lanes = QUARTER / 2, .columns = s.n} : (pv_patch){.lanes = QUARTER, .columns = s.n * rows / LANES};
     extent a = {rows, s.depth, field(operation->instruction, 15, 1) * s.kind->element};
     extent b = {s.n / blocks, s.depth, field(operation->instruction, 16, 1) * s.kind->element};
     if (!operation->has_a_in_tensor_memory)
@@ -202,7 +202,7 @@ const char *pv_decode_multiply(const pv_described *operation, pv_operands *opera
     else if (a.transposed || a.depth != DEPTH)
         refusal = "A is in tensor memory, and is transposed or has a longer K";
     else
-        operands->a_patch = (pv_patch){operands->d.lanes, DEPTH / CELL};
+        operands->a_patch = (pv_patch){.lanes = operands->d.lanes, .columns = DEPTH / CELL};
     if (!refusal && s.kind->is_scaled)
         refusal = decode_scales(operation, &s, operands->scales);
     return refusal ? refusal : decode_matrix(operation, operation->b, b, &operands->b);
@@ -220,7 +220,7 @@ const char *pv_decode_copy(const pv_described *operation, pv_operands *operands)
     for (size_t i = 0; i < TIRX_COUNT(shapes); i++) {
         if (!pv_has_modifier(operation->modifiers, shapes[i].name))
             continue;
-        operands->d = (pv_patch){QUARTER, shapes[i].size.depth / CELL};
+        operands->d = (pv_patch){.lanes = QUARTER, .columns = shapes[i].size.depth / CELL};
         return decode_matrix(operation, operation->b, shapes[i].size, &operands->b);
     }
     return "the lanes that this shape fills are not known";

@@ -15,7 +15,7 @@ typedef struct {
     int bytes;
     struct {
         int count, stride;
-    } levels[PV_MATRIX_LEVELS]; /* An unused one has the count 1. */
+    } levels[PV_MATRIX_LEVELS]; /* Those of the rows come first, innermost first. An unused one has the count 1. */
     int swizzle;                /* 0, 32, 64 or 128. */
     /* What a run has beyond the 128 aligned bytes that the matrix starts in lies at a second start instead, with the
      * same levels. Bits 16 to 30 of the descriptor hold that shared address, divided by 16. */
@@ -26,6 +26,7 @@ typedef struct {
  * zeroed for an operand that is not in tensor memory. */
 typedef struct {
     int lanes, columns;
+    bool ends_short; /* Only the first 16 lanes of the last column count. */
 } pv_patch;
 
 /* What one block of the pair has of each operand. A copy has a source `b` and a target `d`. */

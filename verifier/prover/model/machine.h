@@ -113,6 +113,7 @@ typedef struct pv_machine {
     int passive;          /* An operand is being evaluated that CUDA may skip. */
     sym_refs wants_const; /* Operands met while probing that unrolling might make constant. */
     size_t copies;        /* Of the current statement, through unrolling. */
+    size_t wraps;         /* How often a term was not shown to fit its type. */
     size_t steps;
     int depth;
 } pv_machine;

@@ -27,7 +27,7 @@ uf_memory *uf_shared_at(uf_unfolder *u, size_t operand, uf_seats seat, int64_t b
     uf_memory *memory = &(*block)->shared[storage->index];
     if (start < 0 || start + bytes > memory->size) {
         uf_fail_where(u, TIRX_RULE_OUT_OF_BOUNDS, NULL, uf_at(u, u->warp->guard, seat),
-                      tirx_arena_printf(u->arena, "this stays within the storage of %s", memory->name));
+                      tirx_arena_printf(u->arena, "this stays within the storage of `%s`", memory->name));
         return NULL;
     }
     *offset = (int64_t)start;
@@ -218,7 +218,7 @@ uf_value uf_access(uf_unfolder *u, size_t operand, uf_mode mode, tirx_dtype dtyp
     return loaded;
 }
 
-/* Its result may be anything, and it orders nothing. */
+/* It orders nothing. Its result may be anything, unless it is a load from memory that no atomic updates. */
 bool uf_atomic(uf_unfolder *u)
 {
     const uf_instruction *at = u->at;
@@ -233,6 +233,7 @@ bool uf_atomic(uf_unfolder *u)
     for (size_t i = 1; i < at->operands.count; i++)
         uf_derive(u, &stored, uf_operand_value(u, i));
     uf_check_pointer(u, 0, dtype);
-    uf_give(u, uf_access(u, 0, is_load ? UF_STRONG_READ : UF_ATOMIC, dtype, is_load ? NULL : &stored));
+    uf_mode mode = !is_load ? UF_ATOMIC : at->operands.items[0].slot->storage->has_atomics ? UF_STRONG_READ : UF_READ;
+    uf_give(u, uf_access(u, 0, mode, dtype, is_load ? NULL : &stored));
     return true;
 }

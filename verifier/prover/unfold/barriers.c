@@ -51,7 +51,7 @@ void uf_leave_barriers(uf_unfolder *u)
 {
     for (int id = 0; id < UF_NAMED_BARRIERS; id++)
         end_if_complete(u, &u->warp->block->named[id]);
-    end_if_complete(u, &u->run.cluster);
+    end_if_complete(u, u->run.cluster);
 }
 
 static bool is_at_same_instance(const uf_warp *a, const uf_warp *b)
@@ -99,7 +99,7 @@ static bool arrive(uf_unfolder *u, uf_barrier *barrier, int64_t count, const uf_
     barrier->site = site;
     TIRX_ARENA_PUSH(&u->run.arena, barrier->members, w);
     uf_release(u, seats, &barrier->gathered, releases);
-    w->awaited = barrier->ended + 1;
+    w->awaited = uf_end_of(barrier);
     end_if_complete(u, barrier);
     return true;
 }
@@ -143,7 +143,7 @@ bool uf_block_barrier(uf_unfolder *u)
     if (!w->stage && !arrive(u, barrier, (int64_t)threads / WARP_SIZE, u->at, true))
         return false;
     w->stage = 1;
-    return (op == TIRX_OP_NAMED_BARRIER && !uf_literal(u, 2)) || depart(u, barrier, w->awaited);
+    return (op == TIRX_OP_NAMED_BARRIER && !uf_literal(u, 2)) || depart(u, barrier, w->awaited.time);
 }
 
 static bool arrive_in_cluster(uf_unfolder *u, const uf_instruction *site, bool releases)
@@ -151,8 +151,8 @@ static bool arrive_in_cluster(uf_unfolder *u, const uf_instruction *site, bool r
     uf_warp *w = u->warp;
     if (w->cluster_generation)
         return uf_fail(u, TIRX_RULE_BARRIER_MISUSE, NULL, "a wait lies between each two arrivals of a thread");
-    bool has_arrived = arrive(u, &u->run.cluster, 0, site, releases);
-    w->cluster_generation = w->awaited;
+    bool has_arrived = arrive(u, u->run.cluster, 0, site, releases);
+    w->cluster_generation = w->awaited.time;
     return has_arrived;
 }
 
@@ -161,9 +161,9 @@ static bool wait_in_cluster(uf_unfolder *u)
     uf_warp *w = u->warp;
     if (!w->cluster_generation)
         return uf_fail(u, TIRX_RULE_BARRIER_MISUSE, NULL, "an arrival of the thread comes before this wait");
-    if (u->run.cluster.ended < w->cluster_generation)
+    if (u->run.cluster->ended < w->cluster_generation)
         return false;
-    uf_acquire(u, uf_with_elected(w->exists), &u->run.cluster.passed, true);
+    uf_acquire(u, uf_with_elected(w->exists), &u->run.cluster->passed, true);
     w->cluster_generation = 0;
     return true;
 }

@@ -36,6 +36,7 @@ bool uf_set_registers(uf_unfolder *u)
         if (!uf_knows(u, UF_ALL_LANES, UF_HAPPENED, block->grants.items[i]))
             return uf_fail(u, TIRX_RULE_DEADLOCK, NULL,
                            "this increase takes no registers that an earlier one waits for");
+    w->awaited = (uf_stamp){0};
     w->stage = WAITS;
     return false;
 }

@@ -52,6 +52,16 @@ static sym_ref wrapped(sym_ctx *ctx, sym_ref term, sym_ref least, sym_ref modulu
     return sym_add(ctx, sym_mod(ctx, sym_sub(ctx, term, least), modulus), least);
 }
 
+/* The low half of a generic address of shared memory is its shared address. */
+static sym_ref shared_window(uf_unfolder *u)
+{
+    enum { HIGH_BITS = 28 };
+    void **known = UF_REMEMBER(u, &u->program.shared_count, NULL);
+    if (!*known)
+        *known = (void *)sym_scale(u->ctx, sym_var(u->ctx, "window", 1, 1 << HIGH_BITS), (sym_int)1 << 32);
+    return *known;
+}
+
 /* A pointer as an integer, in the shared window or in the generic one. */
 static bool give_address(uf_unfolder *u)
 {
@@ -66,7 +76,9 @@ static bool give_address(uf_unfolder *u)
     const uf_lanes *rank = root->space != PV_SHARED ? u->zeros
                            : value.rank             ? value.rank
                                                     : uf_uniform(u, sym_const(ctx, u->warp->block->rank));
-    sym_ref start = is_generic ? pv_root_address(u->m, root) : root->shared_address;
+    sym_ref start = root->space != PV_SHARED ? pv_root_address(u->m, root)
+                    : is_generic             ? sym_add(ctx, shared_window(u), root->shared_address)
+                                             : root->shared_address;
     value.term = uf_map(u, wrapped, uf_map(u, in_window, value.term, rank, uf_uniform(u, start)),
                         uf_uniform(u, sym_const(ctx, pv_lowest(dtype))),
                         uf_uniform(u, sym_const(ctx, (sym_int)1 << dtype.bits)));

@@ -17,8 +17,6 @@ uf_instruction *uf_instruction_new(uf_compiler *c, uf_opcode code, const tirx_no
 
 void uf_emit(uf_compiler *c, uf_instruction *instruction)
 {
-    instruction->live_values = c->live_values;
-    instruction->locals = c->locals;
     if (instruction->result && instruction->result->index == SIZE_MAX)
         instruction->result->index = c->live_values++;
     if (c->live_values > c->program->values)
@@ -139,7 +137,7 @@ static void compile_loop(uf_compiler *c, const tirx_node *stmt)
         tirx_map_put(&c->slots, counted->var, counter);
     }
     size_t decisions = c->decisions, live = c->live_values;
-    emit_marker(c, UF_LOOP, stmt, NULL);
+    uf_instruction *opener = emit_marker(c, UF_LOOP, stmt, NULL);
     enter(c);
     c->loops++;
     size_t head = here(c);
@@ -160,6 +158,7 @@ static void compile_loop(uf_compiler *c, const tirx_node *stmt)
     c->live_values = live;
     emit_marker(c, UF_REPEAT, stmt, NULL)->target = head;
     close_block(c, head);
+    opener->loop_end = here(c);
     emit_marker(c, UF_END_LOOP, stmt, NULL)->target = here(c);
     c->loops--;
     c->depth--;

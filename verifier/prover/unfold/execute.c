@@ -131,6 +131,21 @@ static const uf_lanes *simplify_lanes(uf_unfolder *u, const uf_lanes *guard)
     return uf_lanes_of(u, made.at);
 }
 
+/* A decision is put off until no warp can go on without one, so that the states in which it is made recur. */
+static bool must_await_decision(uf_unfolder *u)
+{
+    uf_warp *w = u->warp;
+    const uf_lanes *taken = uf_and(u, w->guard, uf_is_set(u, uf_use(u, 0)));
+    w->awaits_decision = false;
+    UF_EACH_SEAT (seat, u->run.may_fork ? 0 : ~(taken->yes | taken->no) & uf_seats_of(taken)) {
+        sym_ref formula = taken->at[seat];
+        if (!w->awaits_decision && !(seat && formula == taken->at[seat - 1]) && !holds_a_test(u, formula))
+            w->awaits_decision = uf_simplify(u, formula) == formula;
+    }
+    u->run.may_fork = false;
+    return w->awaits_decision;
+}
+
 /* The lanes that are here and meet the instruction's condition. Sets those that do not. */
 static const uf_lanes *divide(uf_unfolder *u, const uf_lanes **others)
 {
@@ -149,7 +164,7 @@ static uf_frame *push_frame(uf_unfolder *u, bool is_loop)
                                      .left = u->none,
                                      .jumps = w->jumps,
                                      .exits = w->exits,
-                                     .is_loop = is_loop};
+                                     .rounds = is_loop ? u->zeros->at[0] : NULL};
     return &w->frames[w->depth++];
 }
 
@@ -157,7 +172,7 @@ static void jump(uf_unfolder *u, bool breaks)
 {
     uf_warp *w = u->warp;
     uf_frame *loop = &w->frames[w->depth - 1];
-    while (!loop->is_loop)
+    while (!loop->rounds)
         loop--;
     const uf_lanes **gathered = breaks ? &loop->left : &loop->waiting;
     *gathered = uf_or(u, *gathered, w->guard);
@@ -177,8 +192,7 @@ static void test_loop(uf_unfolder *u, uf_frame *loop)
         loop->left = uf_or(u, loop->left, before);
         w->guard = u->none;
     } else if (++loop->guarded_rounds > MAX_GUARDED_ROUNDS) {
-        uf_refuse(u, "the inputs decide how often this loop runs, with no small bound: fix its sizes with `--set`, or "
-                     "bound them with `# tirx: assume`");
+        uf_refuse(u, "the inputs decide how often this loop runs, with no small bound" UF_FIX_SIZES);
     }
 }
 
@@ -198,7 +212,7 @@ static void close_block(uf_unfolder *u, uf_frame *frame)
     case UF_NEXT:
         w->guard = uf_or(u, w->guard, frame->waiting);
         frame->waiting = u->none;
-        frame->rounds++;
+        frame->rounds = sym_offset(u->ctx, frame->rounds, 1);
         break;
     default:
         w->guard = w->exits == frame->exits ? frame->outer : frame->left;
@@ -248,6 +262,8 @@ static bool step(uf_unfolder *u, const uf_instruction *at)
 {
     uf_warp *w = u->warp;
     uf_frame *frame = NULL;
+    if (at->is_decisive && must_await_decision(u))
+        return false;
     switch (at->code) {
     case UF_FORMULA:
     case UF_LOCATE:
@@ -320,8 +336,7 @@ bool uf_run_warp(uf_unfolder *u)
         const uf_instruction *at = u->at = u->program.code.items[w->next];
         int stage = w->stage;
         if (++u->work > MAX_WORK)
-            return uf_refuse(u, "following the synchronization of this kernel takes too long: fix its sizes with "
-                                "`--set`, or bound them with `# tirx: assume`");
+            return uf_refuse(u, "following this kernel takes too long" UF_FIX_SIZES);
         if (w->guard == u->none && !closes_a_block(at)) {
             w->next = at->code == UF_REPEAT ? w->next + 1 : at->target;
         } else if (step(u, at)) {

@@ -56,7 +56,7 @@ void uf_merge_pieces(uf_footprint *footprint)
 static uf_footprint *footprint_of(uf_unfolder *u, const uf_footprint *wanted)
 {
     const sym_ref *bases = wanted->bases;
-    void **known = UF_REMEMBER(u, wanted->storage, wanted->view, bases[0], bases[1], bases[2], bases[3], bases[4]);
+    void **known = UF_REMEMBER(u, wanted->epoch, wanted->storage, wanted->view, bases[0], bases[1], bases[2], bases[3], bases[4]);
     if (!*known) {
         *known = tirx_arena_copy(u->arena, wanted, sizeof *wanted);
         TIRX_ARENA_PUSH(u->arena, u->footprints, *known);
@@ -67,6 +67,15 @@ static uf_footprint *footprint_of(uf_unfolder *u, const uf_footprint *wanted)
 static bool depends_on_ticket(uf_unfolder *u, sym_ref term, const uf_ticket *ticket)
 {
     return sym_depends(u->ctx, term, SYM_ARGS(ticket->succeeds, ticket->index[0], ticket->index[1], ticket->index[2]));
+}
+
+static sym_ref as_own(uf_unfolder *u, const uf_ticket *owner, sym_ref term)
+{
+    pv_instance own = {0};
+    for (int axis = 0; owner && axis < 3; axis++)
+        if (!sym_is_const(owner->index[axis]))
+            pv_bind(&own, owner->index[axis], u->index[axis]);
+    return owner ? pv_at(u->ctx, &own, pv_replace(u->ctx, term, owner->succeeds, sym_const(u->ctx, 1))) : term;
 }
 
 /* The answer that the footprint depends on, or NULL for none. */
@@ -84,32 +93,29 @@ static const uf_ticket *owner_of(uf_unfolder *u, const uf_footprint *footprint)
         owner = depends ? u->tickets.items[i] : owner;
         owners += depends;
     }
-    if (owners && owners + is_own > 1)
+    sym_refs variables = {0};
+    for (size_t axis = 0; owner && axis < footprint->rank; axis++)
+        uf_collect_variables(u, as_own(u, owner, footprint->bases[axis]), &variables);
+    free(variables.items);
+    if (owners && owners + is_own + variables.count > 1) {uf_dbg("b0", footprint->bases[0]); uf_dbg("b1", footprint->bases[1]); uf_dbg("path", u->run.path); } // XXX
+    if (owners && owners + is_own + variables.count > 1)
         uf_refuse(u, "an address that depends on more than one of the cluster's pieces of work is not modelled");
     return owner;
-}
-
-static sym_ref as_own(uf_unfolder *u, const uf_ticket *owner, sym_ref term)
-{
-    pv_instance own = {0};
-    for (int axis = 0; owner && axis < 3; axis++)
-        if (!sym_is_const(owner->index[axis]))
-            pv_bind(&own, owner->index[axis], u->index[axis]);
-    return owner ? pv_at(u->ctx, &own, pv_replace(u->ctx, term, owner->succeeds, sym_const(u->ctx, 1))) : term;
 }
 
 /* Keeps what the guard says of the owner alone. That the owner's attempt has succeeded is one of those things. */
 static sym_ref guard_as_own(uf_unfolder *u, const uf_ticket *owner, sym_ref guard)
 {
-    if (!u->tickets.count)
+    if (!owner)
         return guard;
     void **known = UF_REMEMBER(u, &u->footprints, owner, guard);
     sym_ref kept = u->exists;
     sym_list conjuncts = sym_conjuncts(guard);
     for (size_t i = 0; !*known && i < conjuncts.count; i++) {
-        bool is_kept = !owner || !uf_depends_on_cluster(u, conjuncts.items[i]);
-        TIRX_EACH (j, u->tickets)
-            is_kept &= u->tickets.items[j] == owner || !depends_on_ticket(u, conjuncts.items[i], u->tickets.items[j]);
+        sym_refs variables = {0};
+        uf_collect_variables(u, as_own(u, owner, conjuncts.items[i]), &variables);
+        free(variables.items);
+        bool is_kept = !variables.count && !uf_depends_on_cluster(u, conjuncts.items[i]);
         kept = is_kept ? sym_and(u->ctx, kept, as_own(u, owner, conjuncts.items[i])) : kept;
     }
     return *known = *known ? *known : (void *)kept;
@@ -119,8 +125,6 @@ static sym_ref guard_as_own(uf_unfolder *u, const uf_ticket *owner, sym_ref guar
 typedef struct uf_site {
     uf_footprint *footprint;
     const uf_ticket *owner;
-    uf_memory memory;
-    bool is_on_path;
 } site;
 
 /* Whatever is taken for an owner's work must not be done once its attempt has failed. */
@@ -145,29 +149,45 @@ static void add_piece(uf_unfolder *u, const site *s, uf_piece piece)
 static site *site_of(uf_unfolder *u, uf_footprint seen)
 {
     const sym_ref *bases = seen.bases;
-    void **known = UF_REMEMBER(u, seen.storage, seen.view, bases[0], bases[1], bases[2], bases[3], bases[4], u);
+    void **known = UF_REMEMBER(u, seen.epoch, seen.storage, seen.view, bases[0], bases[1], bases[2], bases[3], bases[4], u);
     if (*known)
         return *known;
     site *made = *known = TIRX_ARENA_NEW(u->arena, site, 1);
     made->owner = owner_of(u, &seen);
     for (size_t axis = 0; axis < seen.rank; axis++)
         seen.bases[axis] = as_own(u, made->owner, seen.bases[axis]);
+    seen.epoch = made->owner ? NULL : seen.epoch;
     made->footprint = footprint_of(u, &seen);
-    made->memory =
-        (uf_memory){.name = tirx_arena_printf(u->arena, "`%s`", seen.storage->root->name), .space = PV_GLOBAL};
     return made;
 }
 
+static uf_memory *shadow_of(uf_unfolder *u, const site *s)
+{
+    uf_memory *memory = tirx_map_get(&u->run.shadowed, s);
+    if (memory)
+        return memory;
+    memory = TIRX_ARENA_NEW(&u->run.arena, uf_memory, 1);
+    *memory = (uf_memory){.name = s->footprint->storage->root->name, .space = PV_GLOBAL};
+    tirx_map_put(&u->run.shadowed, s, memory);
+    TIRX_ARENA_PUSH(&u->run.arena, u->run.shadows, (uf_shadow){s, memory});
+    TIRX_EACH (i, u->run.claims)
+        if (u->run.claims.items[i].owner == s->owner && u->run.claims.items[i].footprint == s->footprint)
+            uf_refuse(u, "the stores for one piece of work that was taken over are spread too far to be followed");
+    if (s->owner)
+        TIRX_ARENA_PUSH(&u->run.arena, u->run.claims, (uf_claim){s->owner, s->footprint});
+    return memory;
+}
+
 /* Boxes are shadowed in strides of our own. Equal elements get equal cells, and others seldom do. */
-static void shadow_rows(uf_unfolder *u, site *s, const uf_piece *piece, uf_touch *touch, uf_seats seats, size_t axis,
+static void shadow_rows(uf_unfolder *u, uf_memory *memory, const uf_piece *piece, uf_touch *touch, uf_seats seats, size_t axis,
                         uint64_t start)
 {
     static const uint64_t strides[UF_MAX_AXES] = {1, 0x10200, 0x100400600, 0x10000A00200, 0x1001000C00A00};
     start += (uint64_t)piece->starts[axis] * strides[axis];
     if (!axis)
-        uf_touch_range(u, &s->memory, touch, seats, (int64_t)(start % (UINT64_C(1) << 62)), piece->extents[0], NULL);
+        uf_touch_range(u, memory, touch, seats, (int64_t)(start % (UINT64_C(1) << 62)), piece->extents[0], NULL);
     for (int64_t i = 0; axis && i < piece->extents[axis]; i++)
-        shadow_rows(u, s, piece, touch, seats, axis - 1, start + (uint64_t)i * strides[axis]);
+        shadow_rows(u, memory, piece, touch, seats, axis - 1, start + (uint64_t)i * strides[axis]);
 }
 
 void uf_touch_global(uf_unfolder *u, const uf_storage *storage, const pv_view *view, uf_touch *touch, uf_seats seats,
@@ -175,6 +195,7 @@ void uf_touch_global(uf_unfolder *u, const uf_storage *storage, const pv_view *v
 {
     uf_footprint seen = {.storage = storage, .view = view, .rank = view ? view->rank : 1};
     uf_piece piece = {.by = u->at, .guard = touch->guard};
+    seen.epoch = storage->is_written ? u->run.epoch : NULL;
     piece.kind.writes = touch->mode == UF_WRITE || touch->mode == UF_ATOMIC;
     piece.kind.atomicity = touch->mode < UF_ATOMIC ? 0 : 2 * touch->element_bytes + (touch->origin == UF_BULK);
     for (size_t axis = 0; axis < seen.rank; axis++) {
@@ -190,17 +211,14 @@ void uf_touch_global(uf_unfolder *u, const uf_storage *storage, const pv_view *v
         add_piece(u, s, piece);
     if (!storage->is_written)
         return;
-    if (!s->is_on_path)
-        TIRX_ARENA_PUSH(&u->run.arena, u->run.sites, s);
-    s->is_on_path = true;
     touch->offset = piece.starts[0];
-    shadow_rows(u, s, &piece, touch, seats, seen.rank - 1, 0);
+    shadow_rows(u, shadow_of(u, s), &piece, touch, seats, seen.rank - 1, 0);
 }
 
-void uf_forget_footprints(uf_unfolder *u)
+void uf_forget_footprints(uf_run *run)
 {
-    TIRX_EACH (i, u->run.sites) {
-        uf_memory_free(&u->run.sites.items[i]->memory);
-        u->run.sites.items[i]->is_on_path = false;
-    }
+    TIRX_EACH (i, run->shadows)
+        uf_memory_free(run->shadows.items[i].memory);
+    run->shadows.count = 0;
+    tirx_map_free(&run->shadowed);
 }

@@ -22,6 +22,7 @@ typedef struct {
 
 typedef struct uf_footprint {
     const uf_storage *storage;
+    const struct uf_checkpoint *epoch; /* If not NULL, a cluster may have one such footprint for each visit of that. */
     const pv_view *view; /* Of boxes. Without it there is one axis, of bytes. */
     size_t rank;
     sym_ref bases[UF_MAX_AXES];

@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     const uf_lanes *term, *undefined;
     TIRX_VEC(fault) faults;
+    bool has_wrapped;
 } outcome;
 
 /* What is evaluated: the instruction's own formula, or an access of `dtype` through its only operand. */
@@ -24,6 +25,7 @@ typedef struct {
     const uf_operand *operands;
     size_t count;
     tirx_dtype dtype;
+    sym_ref path; /* What may be assumed, or NULL for what holds on every path. */
 } subject;
 
 static uf_value value_of(const uf_unfolder *u, const uf_slot *slot)
@@ -110,6 +112,8 @@ static pv_value evaluate_seat(uf_unfolder *u, const subject *s, uf_seats seat, o
     size_t obligations = model->obligations.count, uses = model->uses.count, steps = m->steps;
     const pv_path *path = m->path;
     m->path = &(pv_path){.stmt = s->at->statement};
+    m->state.guard = s->path ? s->path : u->exists;
+    m->wraps = 0;
     define_operands(u, s, seat);
     bool is_place = s->dtype.bits || s->at->code == UF_LOCATE;
     pv_value value = is_place ? locate(u, s, seat) : pv_evaluate(m, s->at->node, PV_FEEDS_CONDITION);
@@ -127,6 +131,8 @@ static pv_value evaluate_seat(uf_unfolder *u, const subject *s, uf_seats seat, o
     u->work += (m->steps - steps) * WORK_OF_A_NODE;
     m->steps = steps;
     m->path = path;
+    m->state.guard = model->unsupported ? m->state.guard : u->exists;
+    made->has_wrapped |= m->wraps;
     return value;
 }
 
@@ -181,7 +187,7 @@ static const outcome *outcome_of(uf_unfolder *u, const subject *s)
         is_split |= uf_is_split(value.term) || uf_is_split(value.undefined);
     }
     key[count++] = is_split ? uf_elected_lane(u) : NULL;
-    key[count++] = s->dtype.bits ? sym_const(u->ctx, tirx_dtype_bytes(s->dtype)) : NULL;
+    key[count++] = s->dtype.bits ? sym_const(u->ctx, tirx_dtype_bytes(s->dtype)) : s->path;
     void **known = uf_remember(u, key, count);
     if (key != few)
         free((void *)key);
@@ -225,6 +231,10 @@ uf_value uf_evaluate(uf_unfolder *u, const uf_instruction *at)
     }
     subject s = subject_of(at);
     const outcome *made = outcome_of(u, &s);
+    /* Wrapping is hard on the solvers, and the path may rule it out. */
+    s.path = u->run.path;
+    if (made->has_wrapped && at->result->need == UF_STEERS && made->term->is_uniform && s.path != u->exists)
+        made = outcome_of(u, &s);
     result.term = made->term;
     result.undefined = made->undefined;
     TIRX_EACH (i, made->faults) {
@@ -242,7 +252,7 @@ uf_value uf_evaluate(uf_unfolder *u, const uf_instruction *at)
 
 void uf_check_pointer(uf_unfolder *u, size_t operand, tirx_dtype dtype)
 {
-    const outcome *made = outcome_of(u, &(subject){u->at, &u->at->operands.items[operand], 1, dtype});
+    const outcome *made = outcome_of(u, &(subject){u->at, &u->at->operands.items[operand], 1, dtype, NULL});
     TIRX_EACH (i, made->faults)
         forbid(u, &made->faults.items[i]);
 }

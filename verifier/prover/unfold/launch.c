@@ -1,12 +1,12 @@
 /* Unfolding one launch: its cluster, the order in which the warps run, and each path in turn. */
 #include "footprints.h"
 
-#include "../model/registers.h"
 #include "tirx/private/query.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
-enum { FIRST_SHARED_ADDRESS = 1024, SHARED_ADDRESSES = 1 << 18, MAX_PATHS = 4096 };
+enum { FIRST_SHARED_ADDRESS = 1024, SHARED_ADDRESSES = 1 << 18, MAX_SAVED = 100, HISTORIES_BEFORE_A_COPY = 200000 };
 
 static bool is_only_unfolded(const tirx_node *node)
 {
@@ -75,77 +75,6 @@ static void place_shared_memory(uf_unfolder *u)
         pv_state_assumption(u->m->model, "a shared address holds the rank of its block from bit 24 on");
 }
 
-static void start_warp(uf_unfolder *u, uf_block *block, int number)
-{
-    tirx_arena *arena = &u->run.arena;
-    int threads = u->block_dim[0] * u->block_dim[1] * u->block_dim[2], lanes = threads - number * WARP_SIZE;
-    uf_warp *w = u->warp = &block->warps[number];
-    *w = (uf_warp){.block = block, .number = number, .exists = lanes < WARP_SIZE ? UF_SEAT(lanes) - 1 : UF_ALL_LANES};
-    sym_ref exists[UF_SEATS] = {0};
-    for (int lane = 0; lane < WARP_SIZE; lane++)
-        exists[lane] = sym_bool(u->ctx, lane < lanes);
-    w->guard = uf_lanes_of(u, exists);
-    w->frames = TIRX_ARENA_NEW(arena, uf_frame, u->program.depth);
-    w->values = TIRX_ARENA_NEW(arena, uf_value, u->program.values);
-    w->cells = TIRX_ARENA_NEW(arena, uf_value, u->program.cells);
-    w->registers = pv_starting_registers(tirx_as_region(u->launch->node), threads);
-    uf_start_knowing(u, block->started);
-    u->work += (u->program.values + u->program.cells) / 4;
-}
-
-static void start_block(uf_unfolder *u, int rank)
-{
-    tirx_arena *arena = &u->run.arena;
-    uf_block *block = &u->run.blocks[rank];
-    *block = (uf_block){.rank = rank, .launch = *u->launch, .started = uf_agents_new(u, 1)};
-    for (int axis = 0, rest = rank; axis < 3; rest /= u->cluster_dim[axis++])
-        block->launch.block[axis] = sym_offset(u->ctx, u->launch->block[axis], rest % u->cluster_dim[axis]);
-    block->shared = TIRX_ARENA_NEW(arena, uf_memory, u->program.shared_count);
-    TIRX_EACH (i, u->program.storages) {
-        const uf_storage *storage = u->program.storages.items[i];
-        if (storage->root->space == PV_SHARED)
-            block->shared[storage->index] =
-                (uf_memory){.name = tirx_arena_printf(u->arena, "`%s`", storage->root->name),
-                            .space = PV_SHARED,
-                            .size = (int64_t)storage->root->bytes->constant};
-    }
-    block->tensor_memory = (uf_memory){.name = "tensor memory",
-                                       .space = PV_SHARED,
-                                       .is_tensor_memory = true,
-                                       .size = (int64_t)UF_TENSOR_LANES / UF_LANE_GROUP * UF_TENSOR_COLUMNS};
-    uf_keep_clock(u, &block->at_exit);
-    block->warps = TIRX_ARENA_NEW(arena, uf_warp, (size_t)u->warps);
-    for (int number = 0; number < u->warps; number++)
-        start_warp(u, block, number);
-}
-
-static void start_run(uf_unfolder *u)
-{
-    u->run = (uf_run){.path = u->exists};
-    TIRX_PUSH(u->run.histories, (uf_history){.undefined = u->all->at[0]});
-    u->run.blocks = TIRX_ARENA_NEW(&u->run.arena, uf_block, (size_t)u->blocks);
-    for (int rank = 0; rank < u->blocks; rank++)
-        start_block(u, rank);
-}
-
-static void end_run(uf_unfolder *u)
-{
-    uf_run *run = &u->run;
-    for (int rank = 0; rank < u->blocks; rank++) {
-        for (size_t i = 0; i < u->program.shared_count; i++)
-            uf_memory_free(&run->blocks[rank].shared[i]);
-        uf_memory_free(&run->blocks[rank].tensor_memory);
-    }
-    uf_forget_footprints(u);
-    TIRX_EACH (i, run->clocks)
-        uf_clock_free(run->clocks.items[i]);
-    free(run->histories.items);
-    tirx_map_free(&run->decided);
-    tirx_map_free(&run->tokens);
-    tirx_arena_free(&run->arena);
-    *run = (uf_run){0};
-}
-
 static void check_exit(uf_unfolder *u, const uf_block *block)
 {
     uf_check_released(u, block);
@@ -158,6 +87,18 @@ static void check_exit(uf_unfolder *u, const uf_block *block)
     }
 }
 
+static bool take_turn(uf_unfolder *u)
+{
+    uf_warp *w = u->warp;
+    bool has_stepped = uf_run_warp(u);
+    w->has_ended = w->next == u->program.code.count;
+    if (w->has_ended) {
+        uf_pass_order(u, uf_with_elected(w->exists), &w->block->at_exit);
+        uf_leave_barriers(u);
+    }
+    return has_stepped;
+}
+
 /* Gives each warp a turn. Sets the first that has to wait, or NULL. */
 static bool run_round(uf_unfolder *u, uf_warp **waiting)
 {
@@ -167,46 +108,99 @@ static bool run_round(uf_unfolder *u, uf_warp **waiting)
         uf_warp *w = u->warp = &u->run.blocks[i / u->warps].warps[i % u->warps];
         if (w->has_ended)
             continue;
-        has_stepped |= uf_run_warp(u);
-        w->has_ended = w->next == u->program.code.count;
+        has_stepped |= take_turn(u);
         *waiting = *waiting || w->has_ended ? *waiting : w;
-        if (w->has_ended) {
-            uf_pass_order(u, uf_with_elected(w->exists), &w->block->at_exit);
-            uf_leave_barriers(u);
-        }
     }
     return has_stepped;
 }
 
-static void run_path(uf_unfolder *u)
+static uf_warp *first_to_decide(const uf_unfolder *u)
 {
-    uf_warp *waiting = NULL;
-    while (!uf_has_stopped(u)) {
+    for (int i = 0; i < u->blocks * u->warps; i++)
+        if (u->run.blocks[i / u->warps].warps[i % u->warps].awaits_decision)
+            return &u->run.blocks[i / u->warps].warps[i % u->warps];
+    return NULL;
+}
+
+static void replace_run(uf_unfolder *u, const uf_run *by)
+{
+    uf_run copy = uf_copy_run(u, by);
+    uf_run_free(u, &u->run);
+    u->run = copy;
+}
+
+/* Runs until the cluster has ended, which gives false, or until no warp can go on without a decision. */
+static bool run_to_decision(uf_unfolder *u)
+{
+    u->warp = first_to_decide(u);
+    u->run.may_fork = u->warp;
+    if (u->warp)
+        take_turn(u);
+    for (uf_warp *waiting = NULL; !uf_has_stopped(u);) {
+        if (u->run.histories.count > 2 * u->run.collected + HISTORIES_BEFORE_A_COPY)
+            replace_run(u, &u->run);
         if (run_round(u, &waiting) || uf_has_stopped(u))
             continue;
         if (!waiting)
             break;
-        u->warp = waiting;
-        u->at = u->program.code.items[waiting->next];
+        u->warp = first_to_decide(u) ? first_to_decide(u) : waiting;
+        u->at = u->program.code.items[u->warp->next];
+        if (u->warp->awaits_decision)
+            return true;
         if (!uf_grant_registers(u) && !uf_settle_balances(u))
             uf_fail(u, TIRX_RULE_DEADLOCK, NULL, "this wait ends");
     }
     for (int rank = 0; rank < u->blocks && !uf_has_stopped(u); rank++)
         check_exit(u, &u->run.blocks[rank]);
+    return false;
+}
+
+/* The states from which paths may have to start again, oldest first. */
+typedef TIRX_VEC(uf_run) saved_runs;
+
+static bool has_sides_left(const uf_unfolder *u, size_t first)
+{
+    bool has_some = false;
+    for (size_t i = first; i < u->choices.count; i++)
+        has_some |= !u->choices.items[i];
+    return has_some;
+}
+
+static void save(uf_unfolder *u, saved_runs *saved)
+{
+    if (saved->count && !has_sides_left(u, saved->items[saved->count - 1].forks))
+        uf_run_free(u, &saved->items[--saved->count]);
+    if (saved->count == MAX_SAVED)
+        uf_refuse(u, UF_TOO_MANY_PATHS);
+    TIRX_PUSH(*saved, uf_copy_run(u, &u->run));
 }
 
 static void run_paths(uf_unfolder *u)
 {
+    saved_runs saved = {0};
     place_shared_memory(u);
-    size_t paths = 0;
-    do {
-        start_run(u);
-        if (++paths > MAX_PATHS)
-            uf_refuse(u, "the inputs decide too many branches for this kernel's synchronization to be followed: fix "
-                         "its sizes with `--set`, or bound them with `# tirx: assume`");
-        run_path(u);
-        end_run(u);
-    } while (!uf_has_stopped(u) && uf_next_path(u));
+    uf_start_run(u);
+    for (bool goes_on = true; goes_on;) {
+        if (run_to_decision(u) && u->result->may_generalize)
+            uf_pass_checkpoint(u);
+        bool has_ended = uf_has_stopped(u) || !first_to_decide(u);
+        if (!has_ended)
+            save(u, &saved);
+        u->run.is_over = false;
+        goes_on = !uf_has_stopped(u) && (!has_ended || uf_next_path(u));
+        while (saved.count && (!goes_on || (has_ended && saved.items[saved.count - 1].forks >= u->replayed)))
+            uf_run_free(u, &saved.items[--saved.count]);
+        if (goes_on && saved.count) {
+            replace_run(u, &saved.items[saved.count - 1]);
+        } else if (goes_on) {
+            uf_run_free(u, &u->run);
+            uf_start_run(u);
+        }
+    }
+    if (getenv("UF_LOG")) fprintf(stderr, "generalized %zu work %lu memo %zu code %zu\n", u->generalized.count, u->work, u->memo.count, u->program.code.count);
+    uf_run_free(u, &u->run);
+    free(saved.items);
+    u->run = (uf_run){.path = u->exists};
     if (!uf_has_stopped(u))
         uf_check_footprints(u);
 }

@@ -176,8 +176,7 @@ static bool count_arrivals(uf_unfolder *u, uf_barrier *barrier, uf_seats seats, 
 static sym_ref token_for(uf_unfolder *u, uf_barrier *barrier)
 {
     sym_ref token = uf_unknown(u, TIRX_DTYPE(UINT, 64), ++u->run.touches, 0);
-    uf_stamp end = uf_end_of(barrier);
-    tirx_map_put(&u->run.tokens, token, tirx_arena_copy(&u->run.arena, &end, sizeof end));
+    TIRX_ARENA_PUSH(&u->run.arena, u->run.tokens, (uf_token){token, uf_end_of(barrier)});
     return token;
 }
 
@@ -309,10 +308,11 @@ static uint32_t awaited_by(uf_unfolder *u, const uf_barrier *barrier, uf_seats s
         uint32_t known = uf_known_time(u, seats, barrier->agent);
         return known + ((known & 1) == (uf_constant(u, uf_term(u, 1, first)) & 1));
     }
-    const uf_stamp *end = tirx_map_get(&u->run.tokens, uf_settled(u, uf_term(u, 1, first)));
-    if (!end || end->first != barrier->agent)
-        return uf_refuse(u, "this token is not known to come from an arrival on the same mbarrier");
-    return end->time;
+    sym_ref token = uf_settled(u, uf_term(u, 1, first));
+    for (size_t i = u->run.tokens.count; i-- > 0;)
+        if (u->run.tokens.items[i].term == token && u->run.tokens.items[i].end.first == barrier->agent)
+            return u->run.tokens.items[i].end.time;
+    return uf_refuse(u, "this token is not known to come from an arrival on the same mbarrier");
 }
 
 bool uf_test_barrier(uf_unfolder *u)

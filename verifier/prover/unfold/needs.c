@@ -1,6 +1,8 @@
 /* Which values steer, and where local memory lies. Nothing is computed of a value that only ends up in a float. */
 #include "unfolder.h"
 
+#include <stdlib.h>
+
 static bool raise_need(uf_need *need, uf_need least)
 {
     bool changes = *need < least;
@@ -67,6 +69,38 @@ static void lay_out(uf_program *program, uf_storage *storage)
         program->cells = storage->first_cell + storage->cell_count;
 }
 
+typedef TIRX_VEC(size_t) positions;
+
+/* What a loop reads and did not make, it reads again in its next round. */
+static void extend(const uf_program *program, const positions *loops, uf_life *life, size_t use)
+{
+    for (size_t i = loops->count; i-- > 0 && loops->items[i] > life->first;)
+        use = program->code.items[loops->items[i]]->loop_end;
+    life->last = use > life->last ? use : life->last;
+}
+
+static void find_lives(const uf_program *program)
+{
+    positions loops = {0};
+    TIRX_EACH (i, program->code) {
+        const uf_instruction *at = program->code.items[i];
+        if (at->code == UF_LOOP)
+            TIRX_PUSH(loops, i);
+        loops.count -= at->code == UF_END_LOOP;
+        TIRX_EACH (j, at->operands)
+            extend(program, &loops, &at->operands.items[j].slot->life, i);
+        if (at->code == UF_ALLOCATE)
+            at->operands.items[0].slot->storage->life.first = i;
+        if (at->code == UF_LOAD)
+            extend(program, &loops, &at->operands.items[0].slot->storage->life, i);
+        if (at->result && !at->result->life.last)
+            at->result->life = (uf_life){i, i};
+        else if (at->result)
+            extend(program, &loops, &at->result->life, i);
+    }
+    free(loops.items);
+}
+
 void uf_finish_program(uf_unfolder *u)
 {
     uf_program *program = &u->program;
@@ -75,6 +109,7 @@ void uf_finish_program(uf_unfolder *u)
         for (size_t i = program->code.count; i-- > 0;)
             changes |= propagate(program->code.items[i]);
     }
+    find_lives(program);
     TIRX_EACH (i, program->code) {
         const uf_instruction *at = program->code.items[i];
         if (at->code == UF_LOAD || at->code == UF_STORE)

@@ -378,6 +378,8 @@ static uf_slot *compile_operator(uf_compiler *c, const tirx_call *call, const ti
         uf_add_operand(c, instruction, call->args.items[i], operand);
         if (operand->storage && known->written >> i & 1)
             operand->storage->is_written = true;
+        if (operand->storage && known->written && known->run == uf_atomic)
+            operand->storage->has_atomics = true;
     }
     instruction->result = uf_slot_new(c, tirx_dtype_of(&call->base));
     if (op->id == TIRX_OP_MAP_SHARED)

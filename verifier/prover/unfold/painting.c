@@ -154,7 +154,7 @@ static bool prepare(canvas *c, const pv_terms *inputs, uf_footprint *footprint, 
             TIRX_ARENA_PUSH(&c->arena, outputs, footprint->pieces.items[i].guard);
     g->program = sym_compile(u->ctx, inputs->items, inputs->count, outputs.items, outputs.count);
     g->values = TIRX_ARENA_NEW(&c->arena, sym_int, outputs.count);
-    return g->program && read_axes(u->ctx, footprint, g);
+    return g->program && !footprint->epoch && read_axes(u->ctx, footprint, g);
 }
 
 bool uf_paint_apart(uf_unfolder *u, uf_footprint *const *footprints, size_t count)

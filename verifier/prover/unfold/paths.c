@@ -1,8 +1,9 @@
-/* Decisions. Each path runs from the start: it repeats the choices of the one before, up to the last that had another
- * side left. */
+/* Decisions. Each path repeats the choices of the one before, up to the last that had another side left. */
 #include "unfolder.h"
 
 enum { MAX_FORKS = 600, MAX_VALUES = 256 };
+
+static const char variable_name[] = "unknown";
 
 bool uf_is_replaying(const uf_unfolder *u)
 {
@@ -33,10 +34,17 @@ bool uf_is_impossible(uf_unfolder *u, sym_ref formula)
     return is_refuted(u, sym_and(u->ctx, u->exists, formula)) || is_refuted(u, sym_and(u->ctx, u->run.path, formula));
 }
 
+void uf_note_fact(uf_unfolder *u, uf_run *run, sym_ref fact)
+{
+    for (size_t i = 0; fact->kind == SYM_AND && i < fact->count; i++)
+        uf_note_fact(u, run, fact->args[i]);
+    tirx_map_put(&run->decided, sym_not(u->ctx, fact), u->none->at[0]);
+    tirx_map_put(&run->decided, fact, u->all->at[0]);
+}
+
 static sym_ref note(uf_unfolder *u, sym_ref formula, bool holds)
 {
-    tirx_map_put(&u->run.decided, sym_not(u->ctx, formula), sym_bool(u->ctx, !holds));
-    tirx_map_put(&u->run.decided, formula, sym_bool(u->ctx, holds));
+    uf_note_fact(u, &u->run, holds ? formula : sym_not(u->ctx, formula));
     return sym_bool(u->ctx, holds);
 }
 
@@ -52,6 +60,13 @@ sym_ref uf_simplify(uf_unfolder *u, sym_ref formula)
     return uf_is_impossible(u, sym_not(u->ctx, formula)) ? note(u, formula, true) : formula;
 }
 
+void uf_add_fact(uf_unfolder *u, sym_ref fact)
+{
+    u->run.path = sym_and(u->ctx, u->run.path, fact);
+    TIRX_ARENA_PUSH(&u->run.arena, u->run.facts, fact);
+    uf_note_fact(u, &u->run, fact);
+}
+
 /* The false side comes first, since that is where a loop ends, and short paths have the smallest witnesses. */
 bool uf_decide(uf_unfolder *u, sym_ref formula)
 {
@@ -60,13 +75,11 @@ bool uf_decide(uf_unfolder *u, sym_ref formula)
         return sym_is_true(simplified);
     uf_run *run = &u->run;
     if (run->forks == MAX_FORKS)
-        return uf_refuse(u, "the inputs decide too many branches in a row for this kernel's synchronization to be "
-                            "followed: fix its sizes with `--set`, or bound them with `# tirx: assume`");
+        return uf_refuse(u, UF_TOO_MANY_PATHS);
     if (run->forks == u->choices.count)
         TIRX_ARENA_PUSH(u->arena, u->choices, false);
     bool holds = u->choices.items[run->forks++];
-    run->path = sym_and(u->ctx, run->path, holds ? formula : sym_not(u->ctx, formula));
-    note(u, formula, holds);
+    uf_add_fact(u, holds ? formula : sym_not(u->ctx, formula));
     return holds;
 }
 
@@ -80,13 +93,26 @@ bool uf_next_path(uf_unfolder *u)
     return u->choices.count;
 }
 
+static sym_ref as_decided(uf_unfolder *u, sym_ref formula)
+{
+    sym_ref known = tirx_map_get(&u->run.decided, formula);
+    if (known || (formula->kind != SYM_AND && formula->kind != SYM_OR))
+        return known ? known : formula;
+    sym_ref result = sym_bool(u->ctx, formula->kind == SYM_AND);
+    for (size_t i = 0; i < formula->count; i++) {
+        sym_ref parts[] = {result, as_decided(u, formula->args[i])};
+        result = (formula->kind == SYM_AND ? sym_all : sym_any)(u->ctx, parts, TIRX_COUNT(parts));
+    }
+    return result;
+}
+
 sym_ref uf_settled(uf_unfolder *u, sym_ref term)
 {
     while (term->kind == SYM_ITE) {
-        sym_ref known = tirx_map_get(&u->run.decided, term->args[0]);
-        if (!known)
+        sym_ref condition = as_decided(u, term->args[0]);
+        if (condition == term->args[0])
             break;
-        term = term->args[sym_is_true(known) ? 1 : 2];
+        term = sym_ite(u->ctx, condition, term->args[1], term->args[2]);
     }
     return term;
 }
@@ -123,7 +149,7 @@ sym_ref uf_unknown(uf_unfolder *u, tirx_dtype dtype, size_t serial, sym_int posi
     sym_int low = pv_lowest(dtype), high = pv_highest(dtype);
     void **known = UF_REMEMBER(u, &u->answers, sym_const(ctx, serial), sym_const(ctx, high));
     if (!*known)
-        *known = sym_func_new(ctx, "unknown", TIRX_COUNT(keys), TIRX_COUNT(keys), low, high);
+        *known = sym_func_new(ctx, variable_name, TIRX_COUNT(keys), TIRX_COUNT(keys), low, high);
     u->work += 16;
     return sym_apply(ctx, *known, keys);
 }
@@ -137,6 +163,16 @@ const uf_lanes *uf_fresh(uf_unfolder *u, tirx_dtype dtype, bool is_uniform)
     for (int lane = 0; lane < WARP_SIZE; lane++)
         at[lane] = uf_unknown(u, dtype, serial, lane);
     return uf_lanes_of(u, at);
+}
+
+bool uf_is_variable(sym_ref term)
+{
+    return term->kind == SYM_VAR ? term->name == variable_name : term->kind == SYM_APP && term->func->name == variable_name;
+}
+
+sym_ref uf_variable(uf_unfolder *u, sym_int highest)
+{
+    return sym_var(u->ctx, variable_name, 0, highest);
 }
 
 bool uf_depends_on_cluster(uf_unfolder *u, sym_ref term)

@@ -36,13 +36,19 @@ typedef struct {
 /* A value is carried if it can reach shared memory as an integer. One that steers always has a term. */
 typedef enum { UF_IDLE, UF_CARRIED, UF_STEERS } uf_need;
 
+/* The instructions at which something may still be read: those after `first`, up to `last`. */
+typedef struct {
+    size_t first, last;
+} uf_life;
+
 typedef struct uf_storage {
     pv_root *root;
-    bool is_written;
+    bool is_written, has_atomics;
     size_t index; /* Of shared memory, among that of a block. */
 
     /* Local memory is kept in cells of `granule` bytes. They hold unsigned pieces if it is used as several types. */
     const struct uf_storage *outer; /* The allocation before it that is still in scope. */
+    uf_life life;
     uf_need need;
     tirx_dtype dtype;
     bool is_mixed;
@@ -53,6 +59,7 @@ typedef struct uf_storage {
 typedef struct {
     size_t index; /* In the warp's values, which are a stack. */
     tirx_dtype dtype;
+    uf_life life;
     uf_need need;
     uf_storage *storage; /* Of a pointer or a tensor. */
     pv_view *view;       /* Its base is set before each use. */
@@ -100,8 +107,7 @@ typedef struct {
     uf_slot *result;
     TIRX_VEC(uf_operand) operands;
     size_t target;            /* Where a jump leads. For any other, where to go on if no lane is here. */
-    size_t live_values;       /* How many are in scope. */
-    const uf_storage *locals; /* The innermost in scope. */
+    size_t loop_end;
     bool is_decisive;         /* What it encloses is no work for a lane that only may be there. */
     bool can_overflow;
 } uf_instruction;
@@ -153,7 +159,7 @@ uf_slot *uf_compile_condition(uf_compiler *c, const tirx_node *expr);
 uf_slot *uf_compile_place(uf_compiler *c, const tirx_node *node, const tirx_node *tensor, tirx_nodes indices);
 void uf_add_operand(uf_compiler *c, uf_instruction *instruction, const tirx_node *node, uf_slot *slot);
 
-/* needs.c: sets the need of each slot, and lays out local memory. */
+/* needs.c: sets the need and the life of each slot, and lays out local memory. */
 void uf_finish_program(struct uf_unfolder *u);
 
 #endif

@@ -76,6 +76,21 @@ static place some_place(uf_unfolder *u, const uf_footprint *footprint)
     return p;
 }
 
+/* Variables of their own for a second visit of a checkpoint, or a second cluster's answers. */
+static sym_binding renaming(uf_unfolder *u, sym_ref formula, const struct uf_checkpoint *epoch)
+{
+    sym_refs variables = {0};
+    uf_collect_variables(u, formula, &variables);
+    if (epoch)
+        uf_collect_rounds(u, epoch, &variables);
+    sym_ref *from = tirx_arena_copy(u->arena, variables.items, variables.count * sizeof *from);
+    sym_ref *to = TIRX_ARENA_NEW(u->arena, sym_ref, variables.count);
+    TIRX_EACH (i, variables)
+        to[i] = sym_var(u->ctx, "again", from[i]->low, from[i]->high);
+    free(variables.items);
+    return (sym_binding){from, to, variables.count};
+}
+
 static void ask_about(uf_unfolder *u, const uf_footprint *a, const uf_piece *of_a, const uf_footprint *b,
                       const uf_piece *of_b)
 {
@@ -84,12 +99,16 @@ static void ask_about(uf_unfolder *u, const uf_footprint *a, const uf_piece *of_
     pv_instance *other = TIRX_ARENA_NEW(u->arena, pv_instance, 1);
     pv_bind_fresh(ctx, other, &coordinates);
     place first = some_place(u, a), second = a->view == b->view ? first : some_place(u, b);
+    sym_ref has_second = covers(u, b, of_b->kind, second.at), differ = sym_not(ctx, pv_agree(ctx, &coordinates, NULL, other));
+    if (a->epoch || b->epoch || u->tickets.count) {
+        sym_binding renamed = renaming(u, has_second, a == b ? a->epoch : NULL);
+        has_second = sym_substitute(ctx, has_second, renamed);
+        differ = a == b && a->epoch ? sym_or(ctx, differ, uf_visits_differ(u, a->epoch, renamed)) : differ;
+    }
     sym_ref race =
-        sym_and(ctx, first.is_inside, second.is_inside, covers(u, a, of_a->kind, first.at),
-                pv_at(ctx, other, covers(u, b, of_b->kind, second.at)),
-                sym_between(ctx, 1 - first.bytes, sym_sub(ctx, first.offset, second.offset), second.bytes - 1));
-    if (a == b)
-        race = sym_and(ctx, race, sym_not(ctx, pv_agree(ctx, &coordinates, NULL, other)));
+        sym_and(ctx, first.is_inside, second.is_inside, covers(u, a, of_a->kind, first.at), pv_at(ctx, other, has_second),
+                sym_between(ctx, 1 - first.bytes, sym_sub(ctx, first.offset, second.offset), second.bytes - 1),
+                a == b ? differ : u->all->at[0]);
     const char *claim = tirx_arena_printf(u->arena, "these accesses to `%s` never meet", a->storage->root->name);
     pv_suspect suspect = uf_suspect_at(u, TIRX_RULE_DATA_RACE, of_a->by, race, claim);
     suspect.other = uf_suspect_at(u, TIRX_RULE_DATA_RACE, of_b->by, race, claim).place;

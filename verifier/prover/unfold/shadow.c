@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { PAGE = 512, MAX_LOADED = 32 };
+enum { MAX_LOADED = 32 };
 
 uf_touch *uf_touch_new(uf_unfolder *u, uf_mode mode, uf_origin origin, uf_stamp stamp, sym_ref guard)
 {
@@ -64,7 +64,9 @@ static void report_race(uf_unfolder *u, const uf_memory *memory, const uf_touch 
                       "each access to tensor memory is ordered between its allocation and its release");
     else
         uf_fail_where(u, TIRX_RULE_DATA_RACE, earlier->by, both,
-                      tirx_arena_printf(u->arena, "these accesses to %s are ordered", memory->name));
+                      memory->is_tensor_memory
+                          ? "these accesses to tensor memory are ordered"
+                          : tirx_arena_printf(u->arena, "these accesses to `%s` are ordered", memory->name));
 }
 
 static void check_proxies(uf_unfolder *u, const uf_memory *memory, const uf_touch *earlier, const uf_touch *touch,
@@ -116,7 +118,7 @@ static bool supersedes(const uf_touch *touch, const uf_touch *earlier)
            (touch->origin == earlier->origin) && (sym_is_true(touch->guard) || touch->guard == earlier->guard);
 }
 
-static const uf_touches *prepend(uf_unfolder *u, uf_touch *touch, const uf_touches *rest)
+static uf_touches *prepend(uf_unfolder *u, uf_touch *touch, const uf_touches *rest)
 {
     return tirx_arena_copy(&u->run.arena, &(uf_touches){touch, rest}, sizeof(uf_touches));
 }
@@ -128,10 +130,11 @@ static const uf_touches *with_touch(uf_unfolder *u, const uf_touches *list, uf_t
         u->work++;
     if (!dropped)
         return prepend(u, touch, list);
-    const uf_touches *rest = dropped->rest;
+    uf_touches *first = prepend(u, touch, NULL), *last = first;
     for (; list != dropped; list = list->rest)
-        rest = prepend(u, list->touch, rest);
-    return prepend(u, touch, rest);
+        last = (uf_touches *)(last->rest = prepend(u, list->touch, NULL));
+    last->rest = dropped->rest;
+    return first;
 }
 
 static uf_history after_write(uf_unfolder *u, uf_history before, uf_touch *touch)
@@ -184,15 +187,16 @@ static uint32_t *cells_at(uf_unfolder *u, uf_memory *memory, int64_t start, int6
             memory->cells = tirx_alloc((size_t)memory->size, sizeof(uint32_t));
         return memory->cells + start;
     }
-    int64_t within = start & (PAGE - 1);
+    int64_t within = start & (UF_PAGE - 1);
     sym_ref number = sym_const(u->ctx, start - within);
     uint32_t *page = tirx_map_get(&memory->pages, number);
     if (!page) {
-        page = TIRX_ARENA_NEW(&u->run.arena, uint32_t, PAGE);
+        page = TIRX_ARENA_NEW(&u->run.arena, uint32_t, UF_PAGE);
         tirx_map_put(&memory->pages, number, page);
-        u->work += PAGE / 8;
+        TIRX_PUSH(memory->page_starts, number);
+        u->work += UF_PAGE / 8;
     }
-    *count = *count < PAGE - within ? *count : PAGE - within;
+    *count = *count < UF_PAGE - within ? *count : UF_PAGE - within;
     return page + within;
 }
 
@@ -268,6 +272,6 @@ sym_ref uf_contents(uf_unfolder *u, const uf_memory *memory, int64_t offset, tir
 void uf_memory_free(uf_memory *memory)
 {
     free(memory->cells);
-    memory->cells = NULL;
     tirx_map_free(&memory->pages);
+    free((void *)memory->page_starts.items);
 }

@@ -4,14 +4,14 @@
 
 enum { ANSWER_WORDS = 4, ANSWER_BYTES = 16 };
 
-const uf_ticket *uf_ticket_numbered(uf_unfolder *u, size_t number)
+static const uf_ticket *ticket_numbered(uf_unfolder *u, size_t number)
 {
     while (u->tickets.count <= number) {
         uf_ticket *ticket = TIRX_ARENA_NEW(u->arena, uf_ticket, 1);
-        ticket->succeeds = sym_var(u->ctx, "succeeds", 0, 1);
+        ticket->succeeds = uf_variable(u, 1);
         for (int axis = 0; axis < 3; axis++)
             ticket->index[axis] =
-                sym_is_const(u->index[axis]) ? u->index[axis] : sym_var(u->ctx, "taken", 0, u->index[axis]->high);
+                sym_is_const(u->index[axis]) ? u->index[axis] : uf_variable(u, u->index[axis]->high);
         TIRX_ARENA_PUSH(u->arena, u->tickets, ticket);
     }
     return u->tickets.items[number];
@@ -21,19 +21,22 @@ static sym_ref next_answer(uf_unfolder *u)
 {
     sym_ctx *ctx = u->ctx;
     uf_run *run = &u->run;
-    if (run->last_ticket && !uf_decide(u, pv_is_set(u->m, run->last_ticket->succeeds)))
+    if (!uf_decide(u, pv_is_set(u->m, run->last_success)))
         uf_fail(u, TIRX_RULE_ASSERTION, NULL, "no attempt to take over a cluster follows one that has failed");
-    const uf_ticket *ticket = run->last_ticket = uf_ticket_numbered(u, run->tickets++);
+    const uf_ticket *ticket = ticket_numbered(u, run->tickets++);
     sym_ref words[ANSWER_WORDS] = {[3] = ticket->succeeds}, succeeds = pv_is_set(u->m, ticket->succeeds);
+    sym_ref is_in_grid = u->all->at[0];
     sym_int clusters = 1;
     for (int axis = 0; axis < 3; axis++) {
-        run->path = sym_and(ctx, run->path, sym_lt(ctx, ticket->index[axis], u->clusters[axis]));
+        is_in_grid = sym_and(ctx, is_in_grid, sym_lt(ctx, ticket->index[axis], u->clusters[axis]));
         words[axis] =
             sym_ite(ctx, succeeds, sym_scale(ctx, ticket->index[axis], u->cluster_dim[axis]), sym_const(ctx, 0));
         clusters *= u->index[axis]->high + 1;
     }
-    if ((sym_int)run->tickets >= clusters && !run->is_generalized)
-        run->path = sym_and(ctx, run->path, sym_not(ctx, succeeds));
+    run->last_success = ticket->succeeds;
+    run->attempts = sym_offset(ctx, run->attempts, 1);
+    uf_add_fact(u, is_in_grid);
+    uf_add_fact(u, sym_implies(ctx, succeeds, sym_lt(ctx, run->attempts, sym_const(ctx, clusters))));
     return uf_assemble(u, words, ANSWER_BYTES / ANSWER_WORDS,
                        tirx_dtype_with_lanes(TIRX_DTYPE(UINT, 32), ANSWER_WORDS));
 }

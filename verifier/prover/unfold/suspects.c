@@ -19,6 +19,7 @@ static void stop_at(uf_unfolder *u, pv_suspect suspect)
 {
     suspect.is_undecided = sym_solve(u->ctx, suspect.formula, SYM_QUICK, &suspect.model) != SYM_SAT;
     TIRX_ARENA_PUSH(u->arena, u->result->failures, suspect);
+    uf_dbg("failed", suspect.formula); // XXX
     u->has_failed = true;
 }
 
@@ -31,6 +32,7 @@ void uf_forbid(uf_unfolder *u, tirx_rule rule, const tirx_node *node, sym_ref fa
     void **is_asked = UF_REMEMBER(u, &u->result, suspect.formula);
     if (*is_asked)
         return;
+    uf_dbg(claim, fault); // XXX
     *is_asked = u;
     suspect.place = place_of(u, node, u->at);
     if (suspect.formula == u->run.path || u->result->questions.count >= MAX_OPEN_QUESTIONS)

@@ -23,7 +23,7 @@ typedef struct {
     uf_origin origin;
     uf_block *block;
     uf_found found;         /* Of all operands, in both blocks. */
-    uint32_t unsound_words; /* Of some chunk that a copy has read. */
+    uint32_t unsound_words[2]; /* Of some chunk that a copy has read, for each half of a quarter of the lanes. */
 } work;
 
 static uf_touch *touch_new(const work *w, uf_mode mode)
@@ -39,19 +39,19 @@ typedef struct {
     int64_t base, line_end, spill;
 } reading;
 
-static void read_chunks(work *w, const reading *r, int level, int64_t start, int64_t shift)
+static void read_chunks(work *w, const reading *r, int level, int64_t start, int64_t shift, int row)
 {
     const pv_matrix *matrix = r->matrix;
-    for (int i = 0; level < PV_MATRIX_LEVELS && i < matrix->levels[level].count; i++)
-        read_chunks(w, r, level + 1, start, shift + (int64_t)i * matrix->levels[level].stride);
+    for (int i = 0; level >= 0 && i < matrix->levels[level].count; i++)
+        read_chunks(w, r, level - 1, start, shift + (int64_t)i * matrix->levels[level].stride, row * matrix->levels[level].count + i);
     int64_t mask = matrix->swizzle ? matrix->swizzle / CHUNK - 1 : 0;
-    for (int64_t at = start; level == PV_MATRIX_LEVELS && at < start + matrix->bytes; at += CHUNK) {
+    for (int64_t at = start; level < 0 && at < start + matrix->bytes; at += CHUNK) {
         int64_t address = (matrix->spills && at >= r->line_end ? at - r->line_end + r->spill : at) + shift;
         int64_t offset = (address ^ (address / LINE & mask) * CHUNK) - r->base;
         if (offset < 0 || offset + CHUNK > r->memory->size)
             uf_fail(w->u, TIRX_RULE_OUT_OF_BOUNDS, NULL, "this matrix stays within its shared memory");
         if (w->origin == UF_CORE_COPY)
-            w->unsound_words |= uf_unsound_elements(w->u, r->memory, offset, CHUNK / WORDS, WORDS);
+            w->unsound_words[row / UF_LANE_GROUP % 2] |= uf_unsound_elements(w->u, r->memory, offset, CHUNK / WORDS, WORDS);
         uf_touch_range(w->u, r->memory, r->touch, UF_SEAT(w->seat), offset, CHUNK, &w->found);
         w->u->work++;
     }
@@ -83,16 +83,19 @@ static void read_matrix(work *w, size_t operand, const pv_matrix *matrix)
     r.base = sym_is_const(base) ? (int64_t)base->constant : 0;
     r.line_end = (r.base + offset) / LINE * LINE + LINE;
     r.spill = (int64_t)(descriptor_at(u, operand + 1, w->seat) >> START_BITS & INT16_MAX) * CHUNK;
-    read_chunks(w, &r, 0, r.base + offset, 0);
+    read_chunks(w, &r, PV_MATRIX_LEVELS - 1, r.base + offset, 0, 0);
 }
 
 static void read_patch(work *w, sym_ref address, pv_patch patch, bool is_accumulator)
 {
     uf_touch *touch = touch_new(w, UF_READ);
     touch->is_accumulator = is_accumulator;
-    if (patch.columns)
-        uf_touch_columns(w->u, w->block, touch, UF_SEAT(w->seat), address, ALL_QUARTERS, patch.lanes, patch.columns,
-                         &w->found);
+    int whole = patch.columns - patch.ends_short;
+    if (whole)
+        uf_touch_columns(w->u, w->block, touch, UF_SEAT(w->seat), address, ALL_QUARTERS, patch.lanes, whole, &w->found);
+    if (patch.ends_short)
+        uf_touch_columns(w->u, w->block, touch, UF_SEAT(w->seat), sym_offset(w->u->ctx, address, whole), ALL_QUARTERS,
+                         UF_LANE_GROUP, 1, &w->found);
 }
 
 static void read_operands(work *w, const pv_operands *operands)
@@ -139,14 +142,16 @@ static void write_result(const work *w, uf_block *block, pv_patch patch)
 {
     uf_unfolder *u = w->u;
     const tirx_string_imm *modifiers = tirx_as_string_imm(uf_attribute(u, "modifiers"));
-    bool by_columns = w->origin == UF_CORE_COPY && w->unsound_words && !strstr(modifiers->value, "b8x16");
-    for (int column = 0; column < (by_columns ? patch.columns : 1); column++) {
+    bool by_parts = w->origin == UF_CORE_COPY && !sym_is_false(w->found.undefined) && !strstr(modifiers->value, "b8x16");
+    for (int part = 0; part < (by_parts ? 2 * patch.columns : 1); part++) {
         uf_touch *result = touch_new(w, UF_WRITE);
         result->is_accumulator = w->origin == UF_CORE_MULTIPLY;
-        result->undefined = !by_columns || w->unsound_words >> column % WORDS & 1 ? w->found.undefined : result->undefined;
+        if (!by_parts || w->unsound_words[part % 2] >> part / 2 % WORDS & 1)
+            result->undefined = w->found.undefined;
         result->may_have_overflowed = w->found.may_have_overflowed;
-        uf_touch_columns(u, block, result, UF_SEAT(w->seat), sym_offset(u->ctx, uf_term(u, 0, w->seat), column),
-                         ALL_QUARTERS, patch.lanes, by_columns ? 1 : patch.columns, NULL);
+        sym_ref address = sym_offset(u->ctx, uf_term(u, 0, w->seat), part % 2 * UF_LANE_GROUP * UF_LANE_UNIT + part / 2);
+        uf_touch_columns(u, block, result, UF_SEAT(w->seat), address, ALL_QUARTERS,
+                         by_parts ? UF_LANE_GROUP : patch.lanes, by_parts ? 1 : patch.columns, NULL);
     }
 }
 

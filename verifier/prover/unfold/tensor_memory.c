@@ -2,7 +2,7 @@
  * of their columns, so the shadow sees that every access lies between the two. */
 #include "unfolder.h"
 
-enum { LEAST_COLUMNS = 32, ALL_COLUMNS = 512, ALL_QUARTERS = 15, LANE_UNIT = 1 << 16, ADDRESS_BYTES = 4 };
+enum { LEAST_COLUMNS = 32, ALL_COLUMNS = 512, ALL_QUARTERS = 15, ADDRESS_BYTES = 4 };
 
 static bool misuse(uf_unfolder *u, const uf_instruction *other, const char *claim)
 {
@@ -40,7 +40,7 @@ void uf_touch_columns(uf_unfolder *u, uf_block *block, uf_touch *touch, uf_seats
 {
     sym_int within = 0;
     const uf_allocation *allocation = allocation_at(u, block, address, &within);
-    sym_int lane = within / LANE_UNIT, column = within % LANE_UNIT;
+    sym_int lane = within / UF_LANE_UNIT, column = within % UF_LANE_UNIT;
     if (!allocation || within < 0 || column + columns > allocation->columns)
         uf_fail_where(u, TIRX_RULE_TENSOR_MEMORY_MISUSE, NULL, touch->guard, "these columns are allocated");
     else if (lane >= UF_TENSOR_LANES || lane % WARP_SIZE + lanes > WARP_SIZE ||
@@ -63,7 +63,7 @@ static bool meet_in_pair(uf_unfolder *u, size_t operand)
         return misuse(u, NULL, "this block is one of a pair");
     if (!w->stage) {
         w->stage = 1;
-        w->awaited = (uint32_t)w->block->pair_steps.count;
+        w->awaited = (uf_stamp){.time = (uint32_t)w->block->pair_steps.count};
         TIRX_ARENA_PUSH(&u->run.arena, w->block->pair_steps, u->at->op);
         /* Two warps of a block could otherwise each be matched with the other's partner. */
         if (w->block->stepped.first && !uf_knows(u, UF_ALL_LANES, UF_HAPPENED, w->block->stepped))
@@ -72,7 +72,7 @@ static bool meet_in_pair(uf_unfolder *u, size_t operand)
         uf_meet(u, UF_ALL_SEATS, false);
     }
     const uf_block *peer = &u->run.blocks[w->block->rank ^ 1];
-    return peer->pair_steps.count > w->awaited && (peer->pair_steps.items[w->awaited] == u->at->op ||
+    return peer->pair_steps.count > w->awaited.time && (peer->pair_steps.items[w->awaited.time] == u->at->op ||
                                                    misuse(u, NULL, "the other block of the pair does the same"));
 }
 
@@ -213,6 +213,27 @@ void uf_check_released(uf_unfolder *u, const uf_block *block)
             misuse(u, NULL, "this allocation is released");
 }
 
+/* With 32 lanes each thread has its own, and with 16 it may have any. */
+static uf_value touch_lanes(uf_unfolder *u, uf_touch *touch, int lanes, int columns)
+{
+    uf_value value = {0};
+    sym_ref address = warp_term(u, 0), undefined[UF_SEATS] = {0};
+    for (int first = 0; first < lanes; first += UF_LANE_GROUP) {
+        uf_found found = {.undefined = u->none->at[0]};
+        uf_touch *part = tirx_arena_copy(&u->run.arena, touch, sizeof *touch);
+        part->serial = ++u->run.touches;
+        uf_touch_columns(u, u->warp->block, part, UF_ALL_LANES, sym_offset(u->ctx, address, (sym_int)first * UF_LANE_UNIT),
+                         1U << u->warp->number % 4, UF_LANE_GROUP, columns, &found);
+        for (int lane = first; lane < WARP_SIZE; lane++)
+            undefined[lane] = found.undefined;
+        value.may_have_overflowed |= found.may_have_overflowed;
+    }
+    if (lanes == WARP_SIZE && uf_constant(u, sym_mod_by(u->ctx, sym_div_by(u->ctx, address, UF_LANE_UNIT), WARP_SIZE)))
+        uf_fail_where(u, TIRX_RULE_TENSOR_MEMORY_MISUSE, NULL, touch->guard, "these lanes are within reach here");
+    value.undefined = uf_lanes_of(u, undefined) == u->none ? NULL : uf_lanes_of(u, undefined);
+    return value;
+}
+
 bool uf_move_registers(uf_unfolder *u)
 {
     uf_warp *w = u->warp;
@@ -224,13 +245,11 @@ bool uf_move_registers(uf_unfolder *u)
     sym_ref guard = w->guard->at[0];
     uf_stamp stamp = uf_warp_now(u, stores ? UF_STORES : is_used ? UF_AT_ONCE : UF_LOADS);
     uf_touch *touch = uf_touch_new(u, stores ? UF_WRITE : UF_READ, UF_PLAIN, stamp, guard);
-    uf_found found = {.undefined = u->none->at[0]};
     if (stores) {
         touch->undefined = uf_anywhere(u, uf_operand_value(u, 4).undefined);
         touch->may_have_overflowed = uf_operand_value(u, 4).may_have_overflowed;
     }
-    uf_touch_columns(u, w->block, touch, UF_ALL_LANES, warp_term(u, 0), 1U << w->number % 4, (int)lanes,
-                     (int)(bits / 32 * repeats), &found);
+    uf_value loaded = touch_lanes(u, touch, (int)lanes, (int)(bits / 32 * repeats));
     w->lacks_fence_before = UF_ALL_SEATS;
     if (is_used) {
         uf_assume(u, UF_USE_COMPLETES);
@@ -238,8 +257,7 @@ bool uf_move_registers(uf_unfolder *u)
     } else {
         w->unfinished[stores] = w->unfinished[stores] ? sym_or(u->ctx, w->unfinished[stores], guard) : guard;
     }
-    uf_give(u, (uf_value){.undefined = sym_is_false(found.undefined) ? NULL : uf_uniform(u, found.undefined),
-                          .may_have_overflowed = found.may_have_overflowed});
+    uf_give(u, loaded);
     return true;
 }
 

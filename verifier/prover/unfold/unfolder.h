@@ -6,8 +6,11 @@
 #include "program.h"
 #include "unfold.h"
 
-enum { UF_NAMED_BARRIERS = 16, UF_MBARRIER_BYTES = 8, UF_BLOCK_STRIDE = 1 << 24 };
+enum { UF_NAMED_BARRIERS = 16, UF_MBARRIER_BYTES = 8, UF_PAGE = 512, UF_BLOCK_STRIDE = 1 << 24 };
 enum { UF_WORK_OF_A_SOLVER_STEP = 40 }; /* An instruction is one unit. */
+
+#define UF_FIX_SIZES ": fix its sizes with `--set`, or bound them with `# tirx: assume`"
+#define UF_TOO_MANY_PATHS "the inputs decide too many branches for this kernel to be followed" UF_FIX_SIZES
 
 /* A table whose keys are short lists of addresses. */
 typedef struct {
@@ -21,8 +24,8 @@ typedef struct {
     const uf_lanes *waiting; /* The lanes that are at the other arm, or have come to a `continue`. */
     const uf_lanes *left;    /* Those that have finished the first arm, or the loop. */
     size_t jumps, exits;     /* The warp's counts before it. */
-    size_t rounds, guarded_rounds;
-    bool is_loop;
+    sym_ref rounds;          /* Of a loop so far, and NULL for an `if`. */
+    size_t guarded_rounds;
 } uf_frame;
 
 /* A test of an mbarrier, whose success may stand in for a later wait. */
@@ -47,12 +50,13 @@ typedef struct uf_warp {
 
     size_t next;
     int stage; /* Of an instruction that has had to wait. */
-    uint32_t awaited;
+    uf_stamp awaited; /* There: the end of a generation, or with no agent the number of a step of the pair. */
     const uf_lanes *guard;
     uf_frame *frames;
     size_t depth, jumps, exits;
     uf_value *values, *cells;
     bool has_ended, has_returned;
+    bool awaits_decision;
 
     uf_knowledge knows;
     TIRX_VEC(uf_test) tests;
@@ -142,6 +146,7 @@ typedef struct {
     uint32_t *cells;
     int64_t size;
     tirx_map pages;
+    sym_refs page_starts; /* On the heap. */
 } uf_memory;
 
 /* What an access has found. */
@@ -192,22 +197,47 @@ typedef struct {
     sym_ref succeeds, index[3]; /* Variables, unless an axis has one cluster. The first is 0 or 1. */
 } uf_ticket;
 
+/* A footprint that has been touched in the work that an answer gave. */
+typedef struct {
+    const uf_ticket *owner;
+    const struct uf_footprint *footprint;
+} uf_claim;
+
+/* What an arrival gave, and the end of its generation. */
+typedef struct {
+    sym_ref term;
+    uf_stamp end;
+} uf_token;
+
+/* The order of the accesses to one footprint in global memory. */
+typedef struct {
+    const struct uf_site *site;
+    uf_memory *memory;
+} uf_shadow;
+
 /* All that one path changes. */
 typedef struct {
     tirx_arena arena;
     sym_ref path;
+    sym_refs facts; /* What it is made of, in order. */
+    const struct uf_checkpoint *epoch; /* The latest generalized one, or NULL. */
+    size_t checkpoints; /* How many it has passed. */
+    sym_ref attempts; /* At taking over a cluster, so far. */
+    TIRX_VEC(uf_claim) claims;
+    size_t collected;  /* How many histories there were when it was last copied. */
     tirx_map decided; /* From a formula to true or false. */
-    tirx_map tokens;  /* From the token of an arrival to the end of its generation. */
+    TIRX_VEC(uf_token) tokens;
     size_t forks, tickets;
-    const uf_ticket *last_ticket;
+    sym_ref last_success; /* Of the latest attempt, as a number. */
     size_t touches; /* And unknown values, which take their numbers from the same count. */
     uf_agent agents;
     uf_block *blocks;
-    uf_barrier cluster;
+    uf_barrier *cluster;
     TIRX_VEC(uf_history) histories;
-    TIRX_VEC(struct uf_site *) sites; /* The footprints that have a shadow. */
+    TIRX_VEC(uf_shadow) shadows;
+    tirx_map shadowed; /* From a site to its memory. */
     TIRX_VEC(uf_clock *) clocks;      /* To be freed. */
-    bool is_generalized, is_over;
+    bool may_fork, is_over;
 } uf_run;
 
 typedef struct uf_unfolder {
@@ -225,6 +255,7 @@ typedef struct uf_unfolder {
 
     TIRX_VEC(bool) choices; /* Of the current path. The first `replayed` were made by an earlier one. */
     size_t replayed;
+    TIRX_VEC(struct uf_checkpoint *) checkpoints, generalized; /* Of the current path, and of all. */
     tirx_map answers;
     TIRX_VEC(const uf_ticket *) tickets;
     TIRX_VEC(struct uf_footprint *) footprints;
@@ -236,6 +267,9 @@ typedef struct uf_unfolder {
     const uf_instruction *at;
 } uf_unfolder;
 
+#include <stdio.h> // XXX
+#include <stdlib.h> // XXX
+static inline void uf_dbg(const char *w, sym_ref t) { if (!getenv("UF_LOG") || !t) return; tirx_text x = {0}; sym_print(&x, t); fprintf(stderr, "%s %.700s\n", w, x.data); free(x.data); } // XXX
 /* lanes.c */
 
 /* The place for the value of `key`, which is NULL at first. */
@@ -281,6 +315,9 @@ sym_ref uf_simplify(uf_unfolder *u, sym_ref formula);
 sym_ref uf_settled(uf_unfolder *u, sym_ref term);
 /* The value of the term, with a path for each that it may have. */
 sym_int uf_constant(uf_unfolder *u, sym_ref term);
+void uf_add_fact(uf_unfolder *u, sym_ref fact);
+/* Lets `run` know without a solver what follows from its path. */
+void uf_note_fact(uf_unfolder *u, uf_run *run, sym_ref fact);
 bool uf_is_impossible(uf_unfolder *u, sym_ref formula);
 /* False once every path has been taken. */
 bool uf_next_path(uf_unfolder *u);
@@ -289,7 +326,28 @@ bool uf_is_replaying(const uf_unfolder *u);
 sym_ref uf_unknown(uf_unfolder *u, tirx_dtype dtype, size_t serial, sym_int position);
 const uf_lanes *uf_fresh(uf_unfolder *u, tirx_dtype dtype, bool is_uniform);
 
+/* Whether the term is one that an unfolding has made to stand for any of several values. */
+bool uf_is_variable(sym_ref term);
+sym_ref uf_variable(uf_unfolder *u, sym_int highest);
 bool uf_depends_on_cluster(uf_unfolder *u, sym_ref term);
+
+/* runs.c */
+
+void uf_start_run(uf_unfolder *u);
+/* A copy that has only what can still be reached. */
+uf_run uf_copy_run(uf_unfolder *u, const uf_run *from);
+void uf_run_free(const uf_unfolder *u, uf_run *run);
+
+/* generalize.c */
+
+/* No warp can go on without a decision. Ends the path if an earlier state covers this one, and makes this one more
+ * general if it is like an earlier one. */
+void uf_pass_checkpoint(uf_unfolder *u);
+/* That two visits of a generalized checkpoint differ, if `other` has the variables of the second. */
+sym_ref uf_visits_differ(uf_unfolder *u, const struct uf_checkpoint *epoch, sym_binding other);
+void uf_collect_rounds(uf_unfolder *u, const struct uf_checkpoint *epoch, sym_refs *variables);
+/* Appends the variables of `term` that the heap vector lacks. */
+void uf_collect_variables(uf_unfolder *u, sym_ref term, sym_refs *variables);
 
 /* suspects.c */
 
@@ -416,7 +474,8 @@ uf_handler uf_atomic;
 /* `touch` is by `seats`. A box has a start and an extent for each axis of its view, and anything else one, in bytes. */
 void uf_touch_global(uf_unfolder *u, const uf_storage *storage, const pv_view *view, uf_touch *touch, uf_seats seats,
                      const sym_ref *starts, const int64_t *extents);
-void uf_forget_footprints(uf_unfolder *u);
+/* Drops their shadows, so that whatever comes later must not conflict with them at all. */
+void uf_forget_footprints(uf_run *run);
 /* Has the checker infer that a raw pointer's storage reaches so far. */
 void uf_add_need(uf_unfolder *u, pv_root *root, const uf_instruction *by, sym_ref guard, sym_ref last_byte);
 /* After the last path. */
@@ -459,7 +518,6 @@ uf_handler uf_copy_async, uf_copy_bulk, uf_copy_box, uf_store_async, uf_commit_c
 
 /* stealing.c and budgets.c */
 
-const uf_ticket *uf_ticket_numbered(uf_unfolder *u, size_t number);
 uf_handler uf_cancel_cluster, uf_set_registers;
 /* Once no warp can go on: gives the registers that are asked for, or returns false. */
 bool uf_grant_registers(uf_unfolder *u);
@@ -467,7 +525,7 @@ void uf_check_budgets(uf_unfolder *u, const uf_block *block);
 
 /* tensor_memory.c and tensor_cores.c */
 
-enum { UF_TENSOR_LANES = 128, UF_TENSOR_COLUMNS = 576, UF_LANE_GROUP = 16 };
+enum { UF_TENSOR_LANES = 128, UF_TENSOR_COLUMNS = 576, UF_LANE_GROUP = 16, UF_LANE_UNIT = 1 << 16 };
 /* Touches `columns` from `address` in `lanes` of each of the `quarters`, which are bits. */
 void uf_touch_columns(uf_unfolder *u, uf_block *block, uf_touch *touch, uf_seats seats, sym_ref address,
                       unsigned quarters, int lanes, int columns, uf_found *found);
