@@ -157,15 +157,47 @@ static sym_ref either(sym_ctx *ctx, sym_ref a, sym_ref b, sym_ref unused)
     return sym_or(ctx, a, b);
 }
 
+/* Where a comparison is settled by one arm of a choice, brings out the choice's condition, so that a path notes it. */
+static sym_ref with_choices_lifted(sym_ctx *ctx, sym_ref formula)
+{
+    if (formula->kind == SYM_AND || formula->kind == SYM_OR) {
+        sym_ref result = sym_bool(ctx, formula->kind == SYM_AND);
+        for (size_t i = 0; i < formula->count; i++) {
+            sym_ref part = formula->args[i];
+            sym_ref parts[] = {result, part->kind == SYM_AND || part->kind == SYM_OR ? part : with_choices_lifted(ctx, part)};
+            result = (formula->kind == SYM_AND ? sym_all : sym_any)(ctx, parts, TIRX_COUNT(parts));
+        }
+        return result;
+    }
+    sym_linear sum = sym_summands(formula->args[0]);
+    TIRX_EACH (i, sum) {
+        sym_ref atom = sum.atoms[i], arms[2];
+        for (int side = 0; atom->kind == SYM_ITE && side < 2; side++) {
+            sym_ref change = sym_scale(ctx, sym_sub(ctx, atom->args[1 + side], atom), sum.coefficients[i]);
+            arms[side] = sym_rebuild(ctx, formula, &(sym_ref){sym_add(ctx, formula->args[0], change)});
+        }
+        for (int side = 0; atom->kind == SYM_ITE && side < 2; side++) {
+            sym_ref is_other = side ? atom->args[0] : sym_not(ctx, atom->args[0]);
+            if (sym_is_false(arms[side]))
+                return sym_and(ctx, with_choices_lifted(ctx, is_other), with_choices_lifted(ctx, arms[!side]));
+            if (sym_is_true(arms[side]))
+                return sym_or(ctx, with_choices_lifted(ctx, sym_not(ctx, is_other)), with_choices_lifted(ctx, arms[!side]));
+        }
+    }
+    return formula;
+}
+
 /* Negates a formula, and tests a number. */
 static sym_ref to_formula(sym_ctx *ctx, sym_ref a, sym_ref unused, sym_ref also_unused)
 {
     (void)unused, (void)also_unused;
-    return a->kind >= SYM_GE ? sym_not(ctx, a) : pv_truth_of(ctx, a);
+    return a->kind >= SYM_GE ? sym_not(ctx, a) : with_choices_lifted(ctx, pv_truth_of(ctx, a));
 }
 
 static sym_ref choice(sym_ctx *ctx, sym_ref condition, sym_ref a, sym_ref b)
 {
+    if (b->kind == SYM_ITE && (b->args[0] == condition || b->args[0] == sym_not(ctx, condition)))
+        b = b->args[b->args[0] == condition ? 2 : 1];
     if (a == b || a->kind < SYM_GE)
         return a == b ? a : sym_ite(ctx, condition, a, b);
     return sym_or(ctx, sym_and(ctx, condition, a), sym_and(ctx, sym_not(ctx, condition), b));

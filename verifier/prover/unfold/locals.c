@@ -23,7 +23,7 @@ void uf_allocate_local(uf_unfolder *u)
 
 static const uf_lanes *narrowed(uf_unfolder *u, const uf_lanes *lanes, uf_seats seat)
 {
-    if (!lanes || (lanes->is_uniform && lanes->at[0]->kind != SYM_ITE))
+    if (!lanes || (lanes->is_uniform && !lanes->at[0]->count))
         return lanes;
     bool can_narrow = lanes->is_uniform || (seat < UF_SEATS && (seat == UF_ELECTED || !uf_is_split(lanes)));
     return can_narrow ? uf_uniform(u, uf_settled(u, uf_at(u, lanes, lanes->is_uniform ? 0 : seat))) : lanes;

@@ -93,28 +93,37 @@ bool uf_next_path(uf_unfolder *u)
     return u->choices.count;
 }
 
-static sym_ref as_decided(uf_unfolder *u, sym_ref formula)
+static bool has_choices(uf_unfolder *u, sym_ref term)
 {
-    sym_ref known = tirx_map_get(&u->run.decided, formula);
-    if (known || (formula->kind != SYM_AND && formula->kind != SYM_OR))
-        return known ? known : formula;
-    sym_ref result = sym_bool(u->ctx, formula->kind == SYM_AND);
-    for (size_t i = 0; i < formula->count; i++) {
-        sym_ref parts[] = {result, as_decided(u, formula->args[i])};
-        result = (formula->kind == SYM_AND ? sym_all : sym_any)(u->ctx, parts, TIRX_COUNT(parts));
-    }
-    return result;
+    if (!term->count || term->kind == SYM_APP || term->kind == SYM_ITE)
+        return term->kind == SYM_ITE;
+    void **known = UF_REMEMBER(u, &u->replayed, term);
+    for (size_t i = 0; !*known && i < term->count; i++)
+        *known = has_choices(u, term->args[i]) ? (void *)term : NULL;
+    *known = *known ? *known : u;
+    return *known != u;
 }
 
 sym_ref uf_settled(uf_unfolder *u, sym_ref term)
 {
-    while (term->kind == SYM_ITE) {
-        sym_ref condition = as_decided(u, term->args[0]);
-        if (condition == term->args[0])
-            break;
-        term = sym_ite(u->ctx, condition, term->args[1], term->args[2]);
+    sym_ref decided = term->kind >= SYM_GE ? tirx_map_get(&u->run.decided, term) : NULL;
+    if (decided || !u->run.decided.count || (term->kind < SYM_AND && !has_choices(u, term)))
+        return decided ? decided : term;
+    if (term->kind == SYM_ITE) {
+        sym_ref condition = uf_settled(u, term->args[0]);
+        if (sym_is_true(condition) || sym_is_false(condition))
+            return uf_settled(u, term->args[sym_is_true(condition) ? 1 : 2]);
     }
-    return term;
+    void **known = UF_REMEMBER(u, &u->replayed, term, u->run.path);
+    if (!*known) {
+        sym_ref *args = TIRX_ARENA_NEW(u->arena, sym_ref, term->count);
+        for (size_t i = 0; i < term->count; i++)
+            args[i] = uf_settled(u, term->args[i]);
+        sym_ref rebuilt = sym_rebuild(u->ctx, term, args);
+        decided = rebuilt->kind >= SYM_GE ? tirx_map_get(&u->run.decided, rebuilt) : NULL;
+        *known = (void *)(decided ? decided : rebuilt);
+    }
+    return *known;
 }
 
 /* Each path must try the same values in the same order, so they are remembered. */
