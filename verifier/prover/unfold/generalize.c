@@ -74,13 +74,27 @@ static void find_tickets(uf_unfolder *u, checkpoint *c)
     }
 }
 
+static const uf_lanes *settled_lanes(uf_unfolder *u, const uf_lanes *terms)
+{
+    if (terms->is_uniform && !terms->at[0]->count)
+        return terms;
+    void **known = UF_REMEMBER(u, &u->run.path, terms, u->run.path);
+    sym_ref at[UF_SEATS] = {0};
+    for (int seat = 0; !*known && seat < UF_SEATS && terms->at[seat]; seat++)
+        at[seat] = seat && terms->at[seat] == terms->at[seat - 1] ? at[seat - 1] : uf_settled(u, terms->at[seat]);
+    return *known = *known ? *known : (void *)uf_lanes_of(u, at);
+}
+
 static checkpoint *checkpoint_of(uf_unfolder *u, const uf_state *state)
 {
     checkpoint *c = TIRX_ARENA_NEW(u->arena, checkpoint, 1);
     *c = (checkpoint){.outline = state->outline.items, .length = state->outline.count};
+    c->parts.items = TIRX_ARENA_NEW(u->arena, kept_part, state->parts.count);
+    c->parts.count = state->parts.count;
     TIRX_EACH (i, state->parts) {
         const uf_part *part = &state->parts.items[i];
-        TIRX_ARENA_PUSH(u->arena, c->parts, (kept_part){part->kind, part->lanes ? *part->lanes : uf_uniform(u, *part->term)});
+        const uf_lanes *terms = part->lanes ? *part->lanes : uf_uniform(u, *part->term);
+        c->parts.items[i] = (kept_part){part->kind, part->kind == UF_KEPT ? terms : settled_lanes(u, terms)};
     }
     TIRX_EACH (i, u->run.facts)
         TIRX_ARENA_PUSH(u->arena, c->facts, u->run.facts.items[i]);
@@ -369,6 +383,7 @@ void uf_pass_checkpoint(uf_unfolder *u)
     u->checkpoints.count = u->run.checkpoints++;
     if (getenv("UF_LOG")) { size_t alike = 0; TIRX_EACH(i, u->checkpoints) alike += are_alike(u->checkpoints.items[i], c);
         fprintf(stderr, "checkpoint %zu forks %zu len %zu parts %zu vars %zu tickets %zu alike %zu gen %zu work %lu\n", u->checkpoints.count, u->run.forks, c->length, c->parts.count, c->variables.count, c->tickets.count, alike, u->generalized.count, u->work);}
+    if (getenv("UF_PARTS") && (int)u->checkpoints.count == atoi(getenv("UF_PARTS"))) TIRX_EACH(i, c->parts) { sym_ref t = c->parts.items[i].terms->at[32] ? c->parts.items[i].terms->at[32] : c->parts.items[i].terms->at[0]; if (t->count || t->kind == SYM_VAR) { fprintf(stderr, "part %zu kind %d", i, c->parts.items[i].kind); uf_dbg("", t); }} // XXX
     u->run.is_over = is_covered(u, c);
     if (!u->run.is_over) {
         c->is_generalized = u->generalized.count < MAX_GENERALIZED && is_plain(c) && generalize(u, &state, c);
