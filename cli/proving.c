@@ -15,6 +15,7 @@ const cli_option cli_proof_options[] = {
 
 const cli_option cli_assist_options[] = {
     {"--search", "STEPS", "steps for trying small sizes on a kernel that is unknown (default: by its size; 0 is none)"},
+    {"--unfold", NULL, "prove by unfolding, which is otherwise kept for clusters and tensor memory"},
     {"--search-only", NULL, "try no proof, and go straight to that search"},
     {0},
 };
@@ -59,6 +60,8 @@ bool cli_read_proof_settings(const cli_options *options, cli_proof_settings *s)
                 return false;
         } else if (strcmp(argument.name, "--strict-ptx") == 0) {
             s->strict_ptx = true;
+        } else if (strcmp(argument.name, "--unfold") == 0) {
+            s->unfolds = true;
         } else if (strcmp(argument.name, "--search-only") == 0) {
             s->only_searches = true;
         } else if (strcmp(argument.name, "--search") == 0) {
@@ -127,7 +130,7 @@ static void prove(const tirx_script_entry *entry, const cli_proof_settings *s, c
 {
     tirx_verify_options options = cli_verify_options(s);
     tirx_ctx ctx = {0};
-    tirx_assist_options assist = {s->setup.may_suppress, s->only_searches, s->search_steps};
+    tirx_assist_options assist = {s->setup.may_suppress, s->only_searches, s->search_steps, s->unfolds};
     tirx_status status = s->assists ? tirx_verify_and_assist(&ctx, entry->function, entry->module, &options, assist,
                                                              &outcome->report, &outcome->assistance)
                                     : (assist.wants_all ? tirx_verify_all : tirx_verify)(
@@ -147,7 +150,7 @@ static cli_cache_keys keys_of(const tirx_script_entry *entry, const cli_proof_se
     cli_limits limits = s->setup.options->limits;
     tirx_text_printf(&text, "%s %a %" PRId64 " %" PRId64 " %d %d", s->cache.build.hex, limits.seconds, limits.mebibytes,
                      options.max_elements, options.strict_ptx, s->setup.may_suppress);
-    tirx_text_printf(&text, " %d %d %" PRId64, s->assists, s->only_searches, s->search_steps);
+    tirx_text_printf(&text, " %d %d %d %" PRId64, s->assists, s->unfolds, s->only_searches, s->search_steps);
     for (size_t i = 0; i < options.fixed_count; i++)
         tirx_text_printf(&text, ",%s=%" PRId64, options.fixed[i].name, options.fixed[i].value);
     cli_cache_keys keys = cli_keys_of(entry, text.data);

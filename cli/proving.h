@@ -14,7 +14,7 @@ typedef struct {
     int64_t max_elements; /* 0 unless it is given. */
     bool strict_ptx;
     bool assists; /* It goes on after a verdict that is no proof. */
-    bool only_searches;
+    bool only_searches, unfolds;
     int64_t search_steps;          /* As in tirx_assist_options. */
     cli_setup setup;               /* Of the kernel at hand. Zeros if the command has no project. */
     TIRX_VEC(tirx_size) all_fixed; /* With those of `setup`, if it has any. */

@@ -10,6 +10,7 @@ typedef struct {
     bool wants_all;       /* As tirx_verify_all does. */
     bool only_searches;   /* No proof is tried, so the verdict is `bug` or `unknown`. */
     int64_t search_steps; /* The interpreter's, for all runs. 0 chooses by the function's size, and -1 is no search. */
+    bool unfolds;         /* The proof is by unfolding, even if the function has nothing that needs it. */
 } tirx_assist_options;
 
 typedef struct {

@@ -77,14 +77,14 @@ tirx_status tirx_verify_and_assist(tirx_ctx *ctx, const tirx_node *function, con
                                                 .message = "no proof was tried",
                                                 .primary.span = tirx_span_of(function)});
     else
-        status = pv_verify(ctx, function, module, options, assist.wants_all, &work, report);
+        status = pv_verify(ctx, function, module, options, (assist.wants_all ? PV_REPORT_ALL : 0) | (assist.unfolds ? PV_UNFOLD : 0), &work, report);
     if (status != TIRX_OK || report->verdict == TIRX_PROVED)
         return status;
     subject.was_costly = work > WORK_OF_A_COSTLY_PROOF;
     tirx_builder builder = {.ctx = ctx};
     status = verifier_expand(&builder, &subject.expanded.function, &subject.expanded.module);
     if (status == TIRX_OK) {
-        subject.is_unfolded = uf_is_needed(subject.expanded.function);
+        subject.is_unfolded = assist.unfolds || uf_is_needed(subject.expanded.function);
         if (report->verdict == TIRX_UNKNOWN && assist.search_steps >= 0)
             search(&subject, assist);
         if (report->verdict == TIRX_UNKNOWN)

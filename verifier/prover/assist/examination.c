@@ -3,7 +3,7 @@
 
 static void build_model(pv_case *subject, const tirx_node *function, pv_examination *examination)
 {
-    *examination = (pv_examination){.unfolding.builder.ctx = &examination->ctx,
+    *examination = (pv_examination){.unfolding = {.may_generalize = true, .builder.ctx = &examination->ctx},
                                     .hints = {.run_launch = uf_unfold_launch, .data = &examination->unfolding},
                                     .checker.model = &examination->model};
     pv_model_build(&examination->model, function, subject->expanded.module, subject->options,

@@ -199,8 +199,9 @@ bool pv_concerns(const tirx_finding *finding, const pv_suspect *suspect);
 void pv_advise(pv_checker *checker, const tirx_verify_options *options, const pv_suspect *suspect,
                const sym_model *witness, tirx_finding *finding, tirx_arena *arena);
 
-/* verify.c: tirx_verify, or tirx_verify_all. It adds to `work` what it spent, in the units of sym_work. */
+enum { PV_REPORT_ALL = 1, PV_UNFOLD = 2 };
+/* verify.c: tirx_verify with those wishes. It adds to `work` what it spent, in the units of sym_work. */
 tirx_status pv_verify(tirx_ctx *ctx, const tirx_node *function, const tirx_node *module,
-                      const tirx_verify_options *options, bool wants_all, uint64_t *work, tirx_report *report);
+                      const tirx_verify_options *options, unsigned wishes, uint64_t *work, tirx_report *report);
 
 #endif

@@ -233,8 +233,8 @@ static void compile_evaluation(uf_compiler *c, const tirx_node *value)
         compile_exit(c, value);
     else if (op && op->role == TIRX_ROLE_CHECK)
         compile_check(c, value, tirx_as_call(value)->args.items[0]);
-    else if (op && !uf_operator_for(op) && op->role != TIRX_ROLE_MATH && !tirx_dtype_of(value).bits &&
-             op->id != TIRX_OP_REQUIRE_ALIGNED)
+    else if (op && !uf_operator_for(op) && op->role != TIRX_ROLE_MATH && op->role != TIRX_ROLE_POINTER &&
+             !tirx_dtype_of(value).bits && op->id != TIRX_OP_REQUIRE_ALIGNED)
         emit_marker(c, UF_UNMODELLED, value, NULL);
     else
         uf_compile_value(c, value);

@@ -17,6 +17,9 @@ typedef struct {
 
 /* Whether the function has an operator that only unfolding models. */
 bool uf_is_needed(const tirx_node *function);
+/* attempts.c: pv_verify for an expanded function. */
+tirx_status uf_verify(tirx_ctx *ctx, const tirx_node *function, const tirx_node *module,
+                      const tirx_verify_options *options, bool wants_all, uint64_t *work, tirx_report *report);
 /* For pv_hints, with a uf_result as `data`. */
 void uf_unfold_launch(struct pv_machine *m, const tirx_region *region, void *data);
 void uf_add_suspects(pv_checker *checker, const uf_result *result);
