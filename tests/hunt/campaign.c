@@ -50,6 +50,7 @@ static void judge_seed(void *data, size_t index, cli_outcome *outcome)
     tirx_arena arena = {0};
     double start = processor_seconds();
     hunt_case tried = make_case(&arena, taken->plan->originals, taken->seeds[index]);
+    tried.unfolds = taken->plan->unfolds;
     judge_case(&tried, is_new, taken->shared, start, outcome);
     tirx_arena_free(&arena);
 }
@@ -91,7 +92,7 @@ static bool run_batch(batch *taken)
             perror(plan->log_path);
         taken->shared->counted += is_counted(fields.result);
         if (goes_on && is_failure(fields.result) && taken->shared->failures++ < MAX_SAVED)
-            goes_on = shrink_and_save(plan->originals, fields.seed, plan->limits, plan->folder);
+            goes_on = shrink_and_save(plan, fields.seed);
         free(line.data);
         cli_outcome_free(&outcome);
     }

@@ -11,7 +11,7 @@ typedef struct {
     uint64_t first_seed;
     uint64_t cases; /* It ends once the log has that many that count. */
     int jobs;
-    bool stops_at_failure;
+    bool stops_at_failure, unfolds;
     cli_limits limits;
 } campaign;
 

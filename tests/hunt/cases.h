@@ -27,6 +27,7 @@ typedef struct {
     named_script script;
     const char *sizes;  /* As for `--set`: values that the kernel is known to accept. May be empty. */
     const char *origin; /* How it was made, in words. */
+    bool unfolds;       /* It is verified as with `--unfold`. */
 } hunt_case;
 
 case_source source_of(uint64_t seed);

@@ -1,7 +1,7 @@
 #include "judge.h"
 
+#include "../../verifier/prover/check/check.h"
 #include "runs.h"
-#include "verifier/verify.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -97,7 +97,8 @@ judgement judge(const hunt_case *tried, const subject *kernel)
     judgement made = {0};
     evidence found = {0};
     double start = processor_seconds();
-    tirx_verify(&ctx, kernel->function, kernel->module, &(tirx_verify_options){0}, &report);
+    pv_verify(&ctx, kernel->function, kernel->module, &(tirx_verify_options){0}, tried->unfolds ? PV_UNFOLD : 0,
+              &(uint64_t){0}, &report);
     double proving_seconds = processor_seconds() - start;
     if (ctx.status || report.verdict != TIRX_BUG)
         found = search_within(&refusal, tried, kernel, &report, NULL);

@@ -30,6 +30,7 @@ static void print_help(void)
            "  --jobs N           Default: 2.\n"
            "  --timeout SECONDS  For each kernel. Default: 60.\n"
            "  --corpus FOLDER    Default: corpus.\n"
+           "  --unfold           Prove every kernel by unfolding.\n"
            "  --first-failure    End at the first failure.\n"
            "  --show SEED        Print the kernel of a seed.\n"
            "  --shrink SEED      Shrink it for as long as its result stays, and save it.\n"
@@ -68,6 +69,9 @@ static bool apply(int option, const char *value, settings *chosen)
     case 'f':
         plan->stops_at_failure = true;
         break;
+    case 'u':
+        plan->unfolds = true;
+        break;
     case 'p':
         return plant_fault(value);
     case 'h':
@@ -83,12 +87,19 @@ static bool apply(int option, const char *value, settings *chosen)
 static bool parse(int argc, char **argv, settings *chosen)
 {
     static const struct option options[] = {
-        {"out", required_argument, NULL, 'o'},     {"cases", required_argument, NULL, 'c'},
-        {"seed", required_argument, NULL, 's'},    {"jobs", required_argument, NULL, 'j'},
-        {"timeout", required_argument, NULL, 't'}, {"corpus", required_argument, NULL, 'C'},
-        {"first-failure", no_argument, NULL, 'f'}, {"show", required_argument, NULL, 'w'},
-        {"shrink", required_argument, NULL, 'k'},  {"plant", required_argument, NULL, 'p'},
-        {"help", no_argument, NULL, 'h'},          {0},
+        {"out", required_argument, NULL, 'o'},
+        {"cases", required_argument, NULL, 'c'},
+        {"seed", required_argument, NULL, 's'},
+        {"jobs", required_argument, NULL, 'j'},
+        {"timeout", required_argument, NULL, 't'},
+        {"corpus", required_argument, NULL, 'C'},
+        {"first-failure", no_argument, NULL, 'f'},
+        {"show", required_argument, NULL, 'w'},
+        {"shrink", required_argument, NULL, 'k'},
+        {"plant", required_argument, NULL, 'p'},
+        {"help", no_argument, NULL, 'h'},
+        {"unfold", no_argument, NULL, 'u'},
+        {0},
     };
     for (int option = 0, which = 0; (option = getopt_long(argc, argv, "", options, &which)) != -1;) {
         if (option == '?')
@@ -116,7 +127,7 @@ static int act(const settings *chosen, tirx_arena *arena)
         return BAD_USAGE;
     }
     if (chosen->action == SHRINK)
-        return shrink_and_save(plan.originals, plan.first_seed, plan.limits, plan.folder) ? EXIT_SUCCESS : BAD_USAGE;
+        return shrink_and_save(&plan, plan.first_seed) ? EXIT_SUCCESS : BAD_USAGE;
     plan.log_path = tirx_arena_printf(arena, "%s/log.tsv", plan.folder);
     bool is_whole = run_campaign(&plan);
     records all = {0};

@@ -64,11 +64,12 @@ static void write_as_test(const shrinking *state, named_script smallest, tirx_te
     }
 }
 
-bool shrink_and_save(const corpus *originals, uint64_t seed, cli_limits limits, const char *folder)
+bool shrink_and_save(const campaign *plan, uint64_t seed)
 {
     tirx_arena arena = {0};
-    shrinking state = {.limits = limits, .tried = make_case(&arena, originals, seed)};
-    state.result = judge_in_worker(&state.tried, limits, &state.outcome);
+    shrinking state = {.limits = plan->limits, .tried = make_case(&arena, plan->originals, seed)};
+    state.tried.unfolds = plan->unfolds;
+    state.result = judge_in_worker(&state.tried, plan->limits, &state.outcome);
     /* A candidate that takes far longer has become something else. */
     double seconds = record_of(&state.outcome, seed).seconds;
     if (seconds > 0 && SLOWDOWN * seconds + LEAST_SECONDS < state.limits.seconds)
@@ -76,7 +77,7 @@ bool shrink_and_save(const corpus *originals, uint64_t seed, cli_limits limits, 
     named_script smallest = shrink_script(&arena, state.tried.script, SHRINKING_TRIALS, has_same_result, &state);
     tirx_text text = {0};
     write_as_test(&state, smallest, &text);
-    const char *path = tirx_arena_printf(&arena, "%s/%s-%" PRIu64 ".py", folder, result_name(state.result), seed);
+    const char *path = tirx_arena_printf(&arena, "%s/%s-%" PRIu64 ".py", plan->folder, result_name(state.result), seed);
     bool is_saved = cli_replace_file(path, &text);
     if (is_saved)
         fprintf(stderr, "hunt: saved %s\n", path);
