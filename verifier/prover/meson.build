@@ -110,6 +110,7 @@ prover = declare_dependency(
     'unfold/suspects.c',
     'unfold/tensor_cores.c',
     'unfold/tensor_memory.c',
+    'unfold/tiles.c',
     'unfold/vectors.c',
     'unfold/warps.c',
     'verdict.c',

@@ -29,7 +29,12 @@ typedef struct uf_footprint {
     TIRX_VEC(uf_piece)
     pieces;        /* Of all paths. Work that is taken over counts as that of the cluster that it was for. */
     size_t merged; /* How many there were after they were last merged. */
+
+    sym_ref any_tile; /* If not NULL, it stands for one footprint for each value of this variable, of whichever cluster. */
+    sym_ref tile;    /* If not NULL, it meets only those with the same value of this, from whose bases its own count. */
 } uf_footprint;
+
+typedef TIRX_VEC(uf_footprint *) uf_footprints;
 
 static inline bool uf_conflict(uf_kind a, uf_kind b)
 {
@@ -40,5 +45,10 @@ static inline bool uf_conflict(uf_kind a, uf_kind b)
 void uf_merge_pieces(uf_footprint *footprint);
 /* painting.c: whether going through all clusters shows that these footprints, all of one storage, do not conflict. */
 bool uf_paint_apart(uf_unfolder *u, uf_footprint *const *footprints, size_t count);
+
+/* tiles.c: the same by the numbers of their tiles. */
+bool uf_are_tiles_apart(uf_unfolder *u, uf_footprints footprints);
+/* separation.c: the same by comparing each two. With `defers`, the questions are left to the checker. */
+bool uf_compare_footprints(uf_unfolder *u, uf_footprints all, bool defers);
 
 #endif

@@ -201,7 +201,7 @@ static void run_paths(uf_unfolder *u)
     uf_run_free(u, &u->run);
     free(saved.items);
     u->run = (uf_run){.path = u->exists};
-    if (!uf_has_stopped(u))
+    if (!u->m->model->unsupported)
         uf_check_footprints(u);
 }
 

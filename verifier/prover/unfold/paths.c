@@ -10,14 +10,14 @@ bool uf_is_replaying(const uf_unfolder *u)
     return u->run.forks < u->replayed;
 }
 
-static bool is_refuted(uf_unfolder *u, sym_ref formula)
+bool uf_is_refuted(uf_unfolder *u, sym_ref formula, sym_effort effort)
 {
     if (sym_is_false(formula))
         return true;
     sym_ref known = tirx_map_get(&u->answers, formula);
     if (!known) {
         uint64_t before = sym_work(u->ctx);
-        sym_answer answer = sym_solve(u->ctx, formula, SYM_QUICK, NULL);
+        sym_answer answer = sym_solve(u->ctx, formula, effort, NULL);
         known =
             sym_bool(u->ctx, answer == SYM_SAT || (answer == SYM_UNKNOWN && !sym_is_false_everywhere(u->ctx, formula)));
         u->work += (sym_work(u->ctx) - before) * UF_WORK_OF_A_SOLVER_STEP;
@@ -31,7 +31,7 @@ bool uf_is_impossible(uf_unfolder *u, sym_ref formula)
 {
     if (sym_is_false(formula) || sym_is_true(formula))
         return sym_is_false(formula);
-    return is_refuted(u, sym_and(u->ctx, u->exists, formula)) || is_refuted(u, sym_and(u->ctx, u->run.path, formula));
+    return uf_is_refuted(u, sym_and(u->ctx, u->exists, formula), SYM_QUICK) || uf_is_refuted(u, sym_and(u->ctx, u->run.path, formula), SYM_QUICK);
 }
 
 void uf_note_fact(uf_unfolder *u, uf_run *run, sym_ref fact)

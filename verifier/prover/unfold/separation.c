@@ -5,8 +5,6 @@
 
 enum { MAX_PAIRS = 3000 };
 
-typedef TIRX_VEC(uf_footprint *) footprint_list;
-
 /* Pieces that differ only in where they start on the last axis, and are evenly spaced. */
 static size_t run_length(const uf_footprint *footprint, size_t first, int64_t *spacing)
 {
@@ -63,13 +61,13 @@ typedef struct {
 static place some_place(uf_unfolder *u, const uf_footprint *footprint)
 {
     sym_ctx *ctx = u->ctx;
-    const pv_view *view = footprint->view;
+    const pv_view *view = footprint->tile ? NULL : footprint->view;
     place p = {.is_inside = sym_bool(ctx, true), .bytes = view ? tirx_dtype_bytes(view->dtype) : 1};
     sym_ref indices[UF_MAX_AXES];
     for (size_t axis = 0; axis < footprint->rank; axis++) {
         size_t outermost_first = footprint->rank - 1 - axis;
         sym_ref extent = view ? view->shape[outermost_first] : NULL;
-        p.at[axis] = indices[outermost_first] = sym_var(ctx, "place", 0, extent ? extent->high : SYM_INFINITY);
+        p.at[axis] = indices[outermost_first] = sym_var(ctx, "place", footprint->tile ? -SYM_INFINITY : 0, extent ? extent->high : SYM_INFINITY);
         p.is_inside = extent ? sym_and(ctx, p.is_inside, sym_lt(ctx, p.at[axis], extent)) : p.is_inside;
     }
     p.offset = view ? pv_offset_of(ctx, view, pv_element_of(ctx, view, indices, true)) : p.at[0];
@@ -77,12 +75,14 @@ static place some_place(uf_unfolder *u, const uf_footprint *footprint)
 }
 
 /* Variables of their own for a second visit of a checkpoint, or a second cluster's answers. */
-static sym_binding renaming(uf_unfolder *u, sym_ref formula, const struct uf_checkpoint *epoch)
+static sym_binding renaming(uf_unfolder *u, sym_ref formula, const uf_footprint *twice)
 {
     sym_refs variables = {0};
     uf_collect_variables(u, formula, &variables);
-    if (epoch)
-        uf_collect_rounds(u, epoch, &variables);
+    if (twice && twice->epoch)
+        uf_collect_rounds(u, twice->epoch, &variables);
+    if (twice && twice->any_tile)
+        uf_collect_variables(u, twice->any_tile, &variables);
     sym_ref *from = tirx_arena_copy(u->arena, variables.items, variables.count * sizeof *from);
     sym_ref *to = TIRX_ARENA_NEW(u->arena, sym_ref, variables.count);
     TIRX_EACH (i, variables)
@@ -91,29 +91,44 @@ static sym_binding renaming(uf_unfolder *u, sym_ref formula, const struct uf_che
     return (sym_binding){from, to, variables.count};
 }
 
-static void ask_about(uf_unfolder *u, const uf_footprint *a, const uf_piece *of_a, const uf_footprint *b,
-                      const uf_piece *of_b)
+/* That the two conflict, where `other` is the second's cluster. */
+static sym_ref race_between(uf_unfolder *u, const uf_footprint *a, uf_kind of_a, const uf_footprint *b, uf_kind of_b,
+                            pv_instance *other)
 {
     sym_ctx *ctx = u->ctx;
     pv_terms coordinates = pv_context(u->m, 1);
-    pv_instance *other = TIRX_ARENA_NEW(u->arena, pv_instance, 1);
     pv_bind_fresh(ctx, other, &coordinates);
     place first = some_place(u, a), second = a->view == b->view ? first : some_place(u, b);
-    sym_ref has_second = covers(u, b, of_b->kind, second.at), differ = sym_not(ctx, pv_agree(ctx, &coordinates, NULL, other));
-    if (a->epoch || b->epoch || u->tickets.count) {
-        sym_binding renamed = renaming(u, has_second, a == b ? a->epoch : NULL);
+    sym_ref has_second = covers(u, b, of_b, second.at), is_other = u->all->at[0];
+    sym_ref tile = a->tile ? sym_var(ctx, "tile", 0, SYM_INFINITY) : NULL;
+    has_second = tile ? sym_and(ctx, has_second, sym_eq(ctx, tile, b->tile)) : has_second;
+    sym_binding renamed = {0};
+    if (u->generalized.count || u->tickets.count) {
+        renamed = renaming(u, has_second, a == b ? a : NULL);
         has_second = sym_substitute(ctx, has_second, renamed);
-        differ = a == b && a->epoch ? sym_or(ctx, differ, uf_visits_differ(u, a->epoch, renamed)) : differ;
     }
-    sym_ref race =
-        sym_and(ctx, first.is_inside, second.is_inside, covers(u, a, of_a->kind, first.at), pv_at(ctx, other, has_second),
-                sym_between(ctx, 1 - first.bytes, sym_sub(ctx, first.offset, second.offset), second.bytes - 1),
-                a == b ? differ : u->all->at[0]);
+    if (a == b)
+        is_other = a->any_tile ? sym_ne(ctx, a->any_tile, sym_substitute(ctx, a->any_tile, renamed)) : sym_not(ctx, pv_agree(ctx, &coordinates, NULL, other));
+    if (a == b && a->epoch)
+        is_other = sym_or(ctx, is_other, uf_visits_differ(u, a->epoch, renamed));
+    return sym_and(ctx, first.is_inside, second.is_inside, covers(u, a, of_a, first.at), pv_at(ctx, other, has_second),
+                   sym_between(ctx, 1 - first.bytes, sym_sub(ctx, first.offset, second.offset), second.bytes - 1),
+                   is_other, tile ? sym_eq(ctx, tile, a->tile) : u->all->at[0]);
+}
+
+static bool ask_about(uf_unfolder *u, const uf_footprint *a, const uf_piece *of_a, const uf_footprint *b,
+                      const uf_piece *of_b, bool defers)
+{
+    pv_instance *other = TIRX_ARENA_NEW(u->arena, pv_instance, 1);
+    sym_ref race = race_between(u, a, of_a->kind, b, of_b->kind, other);
+    if (!defers)
+        return uf_is_refuted(u, race, SYM_THOROUGH);
     const char *claim = tirx_arena_printf(u->arena, "these accesses to `%s` never meet", a->storage->root->name);
     pv_suspect suspect = uf_suspect_at(u, TIRX_RULE_DATA_RACE, of_a->by, race, claim);
     suspect.other = uf_suspect_at(u, TIRX_RULE_DATA_RACE, of_b->by, race, claim).place;
     suspect.other_at = other;
     TIRX_ARENA_PUSH(u->arena, u->result->questions, suspect);
+    return true;
 }
 
 typedef TIRX_VEC(const uf_piece *) piece_list;
@@ -131,23 +146,23 @@ static piece_list one_of_each_kind(uf_unfolder *u, const uf_footprint *footprint
     return kinds;
 }
 
-static void ask_about_pairs(uf_unfolder *u, footprint_list all)
+bool uf_compare_footprints(uf_unfolder *u, uf_footprints all, bool defers)
 {
     size_t asked = 0;
+    bool goes_on = true;
     piece_list *kinds = TIRX_ARENA_NEW(u->arena, piece_list, all.count);
-    for (size_t i = 0; i < all.count && !uf_has_stopped(u); i++) {
+    for (size_t i = 0; i < all.count && goes_on; i++) {
         kinds[i] = one_of_each_kind(u, all.items[i]);
         for (size_t j = 0; j <= i; j++)
-            for (size_t k = 0; k < kinds[i].count * kinds[j].count && !uf_has_stopped(u); k++) {
+            for (size_t k = 0; k < kinds[i].count * kinds[j].count && goes_on; k++) {
                 const uf_piece *a = kinds[i].items[k / kinds[j].count], *b = kinds[j].items[k % kinds[j].count];
                 if (!uf_conflict(a->kind, b->kind))
                     continue;
                 u->at = a->by;
-                if (++asked > MAX_PAIRS)
-                    uf_refuse(u, "this memory is accessed in too many patterns for each two to be compared");
-                ask_about(u, all.items[i], a, all.items[j], b);
+                goes_on = ++asked <= MAX_PAIRS && ask_about(u, all.items[i], a, all.items[j], b, defers);
             }
     }
+    return goes_on;
 }
 
 /* The checker works out what a raw pointer needs from its accesses. As reads they race with nothing. */
@@ -180,7 +195,7 @@ void uf_check_footprints(uf_unfolder *u)
 {
     TIRX_EACH (i, u->program.storages) {
         const uf_storage *storage = u->program.storages.items[i];
-        footprint_list own = {0};
+        uf_footprints own = {0};
         for (size_t j = 0; storage->root->space == PV_GLOBAL && j < u->footprints.count; j++) {
             uf_footprint *footprint = u->footprints.items[j];
             if (footprint->storage != storage)
@@ -190,7 +205,8 @@ void uf_check_footprints(uf_unfolder *u)
             if (!storage->root->bytes && !footprint->view)
                 add_needs(u, footprint);
         }
-        if (own.count && storage->is_written && !uf_paint_apart(u, own.items, own.count))
-            ask_about_pairs(u, own);
+        if (own.count && storage->is_written && !uf_has_stopped(u) && !uf_paint_apart(u, own.items, own.count) &&
+            !uf_are_tiles_apart(u, own) && !uf_compare_footprints(u, own, true))
+            uf_refuse(u, "this memory is accessed in too many patterns for each two to be compared");
     }
 }

@@ -26,7 +26,7 @@ static void stop_at(uf_unfolder *u, pv_suspect suspect)
 /* The checker knows more, such as how long the storage behind a raw pointer can be, and tries harder. */
 void uf_forbid(uf_unfolder *u, tirx_rule rule, const tirx_node *node, sym_ref fault, const char *claim)
 {
-    if (uf_is_replaying(u) || uf_has_stopped(u) || uf_is_impossible(u, fault))
+    if (uf_is_replaying(u) || uf_has_stopped(u) || sym_is_false(fault) || uf_is_impossible_for_any_tile(u, fault) || uf_is_impossible(u, fault))
         return;
     pv_suspect suspect = {.rule = rule, .formula = sym_and(u->ctx, u->run.path, fault), .claim = claim};
     void **is_asked = UF_REMEMBER(u, &u->result, suspect.formula);

@@ -318,7 +318,9 @@ sym_int uf_constant(uf_unfolder *u, sym_ref term);
 void uf_add_fact(uf_unfolder *u, sym_ref fact);
 /* Lets `run` know without a solver what follows from its path. */
 void uf_note_fact(uf_unfolder *u, uf_run *run, sym_ref fact);
+/* The first is about this path, and the second about none. */
 bool uf_is_impossible(uf_unfolder *u, sym_ref formula);
+bool uf_is_refuted(uf_unfolder *u, sym_ref formula, sym_effort effort);
 /* False once every path has been taken. */
 bool uf_next_path(uf_unfolder *u);
 bool uf_is_replaying(const uf_unfolder *u);
@@ -480,6 +482,9 @@ void uf_forget_footprints(uf_run *run);
 void uf_add_need(uf_unfolder *u, pv_root *root, const uf_instruction *by, sym_ref guard, sym_ref last_byte);
 /* After the last path. */
 void uf_check_footprints(uf_unfolder *u);
+
+/* tiles.c: like uf_is_impossible, but by a question that the rounds of a persistent kernel share. */
+bool uf_is_impossible_for_any_tile(uf_unfolder *u, sym_ref fault);
 
 /* warps.c */
 
