@@ -92,6 +92,7 @@ prover = declare_dependency(
     'unfold/footprints.c',
     'unfold/formulas.c',
     'unfold/generalize.c',
+    'unfold/identities.c',
     'unfold/lanes.c',
     'unfold/launch.c',
     'unfold/locals.c',

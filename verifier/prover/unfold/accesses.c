@@ -81,6 +81,7 @@ static void describe_stored(uf_unfolder *u, const warp_access *a, uf_touch *touc
     bool may_be_elected = first != UF_ELECTED;
     bool has_term = stored->term && !(may_be_elected && uf_is_split(stored->term));
     touch->term = has_term && a->mode == UF_WRITE ? uf_at(u, stored->term, first) : NULL;
+    touch->identity = uf_identity_of_store(u, 1, first);
     touch->dtype = a->dtype;
     touch->may_have_overflowed = stored->may_have_overflowed;
     bool agree = true;

@@ -12,11 +12,12 @@ typedef struct {
     bool wants_all;
     int64_t steps; /* Those that are left for replays. */
     uint64_t work;
+    bool may_gain_by_another, lacks_identities;
 } task;
 
-static tirx_status attempt(tirx_ctx *ctx, task *t, bool *generalizes, tirx_report *report)
+static tirx_status attempt(tirx_ctx *ctx, task *t, bool is_first, tirx_report *report)
 {
-    uf_result result = {.builder.ctx = &(tirx_ctx){0}, .may_generalize = *generalizes};
+    uf_result result = {.builder.ctx = &(tirx_ctx){0}, .may_generalize = is_first, .identifies = t->lacks_identities};
     pv_hints hints = {.run_launch = uf_unfold_launch, .data = &result};
     pv_model model;
     pv_model_build(&model, t->function, t->module, t->options, &hints, NULL);
@@ -26,7 +27,8 @@ static tirx_status attempt(tirx_ctx *ctx, task *t, bool *generalizes, tirx_repor
     checker.goes_on = t->wants_all;
     uf_add_suspects(&checker, &result);
     pv_check_everything(&checker);
-    for (size_t i = 0; i < checker.suspects.count && !pv_count_findings(report, TIRX_SEVERITY_ERROR); i++)
+    t->lacks_identities = is_first && result.lacks_identities && result.failures.count && !result.has_generalized;
+    for (size_t i = 0; !t->lacks_identities && i < checker.suspects.count && !pv_count_findings(report, TIRX_SEVERITY_ERROR); i++)
         if (!verifier_is_warning(checker.suspects.items[i].rule))
             uf_replay(&checker, &checker.suspects.items[i], &t->steps, report);
     report->verdict = status == TIRX_OK ? pv_conclude(&checker, report) : TIRX_UNKNOWN;
@@ -35,7 +37,7 @@ static tirx_status attempt(tirx_ctx *ctx, task *t, bool *generalizes, tirx_repor
         pv_report_the_rest(&checker, result.failures.count, report);
     pv_add_assumptions(report, &model);
     t->work += sym_work(model.ctx) + result.work;
-    *generalizes = result.has_generalized;
+    t->may_gain_by_another = result.has_generalized && t->work < WORK_OF_A_COSTLY_ATTEMPT;
     pv_checker_free(&checker);
     sym_ctx_free(model.ctx);
     tirx_builder_free(&result.builder);
@@ -48,14 +50,15 @@ static tirx_status attempt(tirx_ctx *ctx, task *t, bool *generalizes, tirx_repor
 tirx_status uf_verify(tirx_ctx *ctx, const tirx_node *function, const tirx_node *module,
                       const tirx_verify_options *options, bool wants_all, uint64_t *work, tirx_report *report)
 {
-    task t = {function, module, options, wants_all, getenv("UF_DRY") ? 0 : STEPS_FOR_REPLAYS, 0};
-    bool generalizes = !getenv("UF_PLAIN");
-    tirx_status status = attempt(ctx, &t, &generalizes, report);
-    if (status == TIRX_OK && report->verdict == TIRX_UNKNOWN && generalizes && t.work < WORK_OF_A_COSTLY_ATTEMPT && !getenv("UF_DRY")) {
-        tirx_report plain = {0};
-        status = attempt(ctx, &t, &(bool){false}, &plain);
-        tirx_report_free(plain.verdict == TIRX_UNKNOWN ? &plain : report);
-        *report = plain.verdict == TIRX_UNKNOWN ? *report : plain;
+    task t = {function, module, options, wants_all, .steps = getenv("UF_DRY") ? 0 : STEPS_FOR_REPLAYS};
+    tirx_status status = attempt(ctx, &t, true, report);
+    bool replaces = t.lacks_identities;
+    if (status == TIRX_OK && report->verdict == TIRX_UNKNOWN && (replaces || t.may_gain_by_another)) {
+        tirx_report second = {0};
+        status = attempt(ctx, &t, false, &second);
+        replaces |= second.verdict != TIRX_UNKNOWN;
+        tirx_report_free(replaces ? report : &second);
+        *report = replaces ? second : *report;
     }
     *work += t.work;
     return status;

@@ -121,6 +121,18 @@ static bool fence(uf_unfolder *u)
     return true;
 }
 
+/* Leaving it out for a lane that only may be here loses order, and needs no decision. */
+static bool thread_fence(uf_unfolder *u)
+{
+    const uf_lanes *guard = u->warp->guard;
+    uf_seats seats = uf_is_split(guard) ? guard->yes & UF_SEAT(UF_ELECTED) : guard->yes;
+    if (seats && !uf_attribute(u, "of_access")) {
+        uf_fence(u, seats, UF_ACQUIRABLE, UF_VISIBLE);
+        uf_fence(u, seats, UF_VISIBLE, UF_RELEASABLE);
+    }
+    return true;
+}
+
 const uf_operator *uf_operator_for(const tirx_op_info *op)
 {
     static const uf_operator index = {.run = give_index};
@@ -130,7 +142,7 @@ const uf_operator *uf_operator_for(const tirx_op_info *op)
         [TIRX_OP_SHARED_ADDRESS] = {.run = give_address},
         [TIRX_OP_MAP_SHARED] = {.run = map_shared},
         [TIRX_OP_TRAP_UNLESS] = {.run = check},
-        [TIRX_OP_THREAD_FENCE] = {.run = do_nothing},
+        [TIRX_OP_THREAD_FENCE] = {.run = thread_fence},
         [TIRX_OP_AWAIT_LAUNCHES] = {.run = do_nothing},
         [TIRX_OP_NANO_SLEEP] = {.run = do_nothing, .data = ~0U},
         [TIRX_OP_PRINTF] = {.run = do_nothing, .data = ~0U},

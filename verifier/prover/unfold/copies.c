@@ -281,6 +281,7 @@ bool uf_store_async(uf_unfolder *u)
         uf_touch *touch = uf_touch_new(u, UF_WRITE, UF_PLAIN, uf_end_of(barrier), u->all->at[0]);
         touch->term = uf_at(u, stored.term, seat);
         touch->undefined = uf_at(u, stored.undefined ? stored.undefined : u->none, seat);
+        touch->identity = uf_identity_of_store(u, 1, seat);
         touch->dtype = dtype;
         touch->may_have_overflowed = stored.may_have_overflowed;
         if (!deliver(u, seat, touch, barrier, tirx_dtype_bytes(dtype)))

@@ -258,8 +258,9 @@ static void leave(uf_unfolder *u)
 }
 
 /* False if the warp has to wait. */
-static bool step(uf_unfolder *u, const uf_instruction *at)
+static bool step(uf_unfolder *u)
 {
+    const uf_instruction *at = u->at;
     uf_warp *w = u->warp;
     uf_frame *frame = NULL;
     if (at->is_decisive && must_await_decision(u))
@@ -339,7 +340,7 @@ bool uf_run_warp(uf_unfolder *u)
             return uf_refuse(u, "following this kernel takes too long" UF_FIX_SIZES);
         if (w->guard == u->none && !closes_a_block(at)) {
             w->next = at->code == UF_REPEAT ? w->next + 1 : at->target;
-        } else if (step(u, at)) {
+        } else if (u->result->identifies ? uf_step_and_identify(u, step) : step(u)) {
             w->next++;
             w->stage = 0;
         } else {

@@ -212,6 +212,8 @@ void uf_touch_global(uf_unfolder *u, const uf_storage *storage, const pv_view *v
     if (!storage->is_written)
         return;
     touch->offset = piece.starts[0];
+    if (piece.kind.writes)
+        uf_note_global_store(u, storage);
     shadow_rows(u, shadow_of(u, s), &piece, touch, seats, seen.rank - 1, 0);
 }
 

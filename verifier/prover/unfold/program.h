@@ -28,6 +28,7 @@ typedef struct {
     const uf_lanes *term;      /* NULL if nothing is known, as of every float. A pointer's is its offset in bytes. */
     const uf_lanes *undefined; /* NULL if it is initialized. */
     const uf_lanes *rank;      /* Of the block that a pointer leads into, or NULL for the thread's own. */
+    const struct uf_identity *identity; /* Only in an attempt that identifies values. */
     uint32_t sound_elements;   /* Those of a short vector that are initialized, whatever `undefined` says. */
     bool is_uniform;           /* All lanes have the same, even if there is no term. */
     bool may_have_overflowed;

@@ -55,8 +55,11 @@ static bool are_pipelined(uf_unfolder *u, const uf_touch *earlier, const uf_touc
 static void report_race(uf_unfolder *u, const uf_memory *memory, const uf_touch *earlier, const uf_touch *touch)
 {
     sym_ref both = sym_and(u->ctx, earlier->guard, touch->guard);
-    bool agree = earlier->mode == UF_WRITE && touch->mode == UF_WRITE && earlier->term == touch->term && touch->term &&
-                 earlier->offset == touch->offset && tirx_dtype_equal(earlier->dtype, touch->dtype);
+    bool may_agree = earlier->mode == UF_WRITE && touch->mode == UF_WRITE && earlier->offset == touch->offset &&
+                     tirx_dtype_equal(earlier->dtype, touch->dtype) && !earlier->is_inexact && !touch->is_inexact;
+    bool agree = may_agree && ((touch->term && earlier->term == touch->term) ||
+                               (touch->identity && earlier->identity == touch->identity));
+    u->result->lacks_identities |= may_agree && !agree && touch->dtype.bits;
     if (agree)
         uf_fail_where(u, TIRX_RULE_SAME_VALUE_RACE, earlier->by, both, "these stores are ordered");
     else if (earlier->origin == UF_ALLOCATION || touch->origin == UF_ALLOCATION)
@@ -240,13 +243,19 @@ static const uf_touch *writer_of(const uf_unfolder *u, const uf_memory *memory, 
                                                                                                     : NULL;
 }
 
-/* Those who read one write agree on what they find, since the check of races has ordered them after it. A write under a
- * guard that fails leaves the bytes uninitialized, so their value is of no use then. */
-static sym_ref piece_at(uf_unfolder *u, const uf_memory *memory, int64_t offset, int bytes, bool must)
+const uf_touch *uf_writer_of(const uf_unfolder *u, const uf_memory *memory, int64_t offset, int bytes)
 {
     const uf_touch *writer = writer_of(u, memory, offset);
     for (int i = 1; i < bytes; i++)
         writer = writer_of(u, memory, offset + i) == writer ? writer : NULL;
+    return writer;
+}
+
+/* Those who read one write agree on what they find, since the check of races has ordered them after it. A write under a
+ * guard that fails leaves the bytes uninitialized, so their value is of no use then. */
+static sym_ref piece_at(uf_unfolder *u, const uf_memory *memory, int64_t offset, int bytes, bool must)
+{
+    const uf_touch *writer = uf_writer_of(u, memory, offset, bytes);
     int size = writer && writer->term ? tirx_dtype_bytes(tirx_dtype_with_lanes(writer->dtype, 1)) : 0;
     if (size && (offset - writer->offset) % size + bytes <= size)
         return uf_piece_of(u, writer->term, writer->dtype, (int)(offset - writer->offset), bytes);

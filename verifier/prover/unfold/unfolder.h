@@ -119,6 +119,7 @@ typedef struct {
 
     /* What a write leaves. Without a term, that is not known. */
     sym_ref term, undefined;
+    const void *identity; /* Or NULL. */
     tirx_dtype dtype;
     int64_t offset;
     bool may_have_overflowed;
@@ -446,6 +447,14 @@ void uf_allocate_local(uf_unfolder *u);
 uf_value uf_load_local(uf_unfolder *u);
 void uf_store_local(uf_unfolder *u);
 
+/* identities.c */
+
+/* Has `step` run the current instruction, and gives identities to what it has set. */
+bool uf_step_and_identify(uf_unfolder *u, uf_handler *step);
+/* The same for two stores of one type only if they store the same. It may be NULL. */
+const void *uf_identity_of_store(uf_unfolder *u, size_t operand, uf_seats seat);
+void uf_note_global_store(uf_unfolder *u, const uf_storage *storage);
+
 /* shadow.c */
 
 uf_touch *uf_touch_new(uf_unfolder *u, uf_mode mode, uf_origin origin, uf_stamp stamp, sym_ref guard);
@@ -454,6 +463,8 @@ void uf_touch_range(uf_unfolder *u, uf_memory *memory, uf_touch *touch, uf_seats
                     uf_found *found);
 /* Which of `count` elements of `size` bytes may be uninitialized, as bits. */
 uint32_t uf_unsound_elements(const uf_unfolder *u, const uf_memory *memory, int64_t offset, int size, int count);
+/* The one write that all those bytes of shared memory have, or NULL. */
+const uf_touch *uf_writer_of(const uf_unfolder *u, const uf_memory *memory, int64_t offset, int bytes);
 /* What a load of an integer `dtype` finds, or NULL if that is not known. With `must`, it is then an unknown. */
 sym_ref uf_contents(uf_unfolder *u, const uf_memory *memory, int64_t offset, tirx_dtype dtype, bool must);
 void uf_memory_free(uf_memory *memory);
