@@ -11,17 +11,16 @@ from library_saved import Saved
 
 # A process inherits the peak memory of the one that starts it, so a small one does.
 MEASURE = """
-import os, sys, time
-start = time.perf_counter()
-usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)[2]
-print(f"\\n{time.perf_counter() - start} {usage.ru_maxrss * 1024 / 1e6}", file=sys.stderr)
+import os, sys
+usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ | {"TIRX_NO_CACHE": "1"}), 0)[2]
+print(f"\\n{usage.ru_utime + usage.ru_stime} {usage.ru_maxrss * 1024 / 1e6}", file=sys.stderr)
 """
 
 
 @dataclass(frozen=True)
 class Checked:
     kernel: dict[str, Any]  # As in the JSON format.
-    seconds: float
+    seconds: float  # Of the processor, in all its processes.
     megabytes: float  # Of its largest process.
 
 

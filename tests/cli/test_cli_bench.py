@@ -10,7 +10,8 @@ from commands import BIN, KERNELS, SECONDS
 SCRIPT = KERNELS.parents[2] / "bench/corpus_times.py"
 
 
-def test_python_defines_only_the_kernel_that_is_timed():
+def test_python_defines_only_the_kernel_that_is_timed(monkeypatch):
+    monkeypatch.syspath_prepend(SCRIPT.parent)
     bench = runpy.run_path(str(SCRIPT))
     kernels = [bench["Kernel"](KERNELS / "mixed.py", name, "") for name in ("reverse", "shift", "mirror", "gather")]
     assert re.findall(r"^def (\w+)", bench["source_of_one"](kernels[1], kernels), re.M) == ["shift"]

@@ -13,7 +13,7 @@ static bool deserves_another_attempt(const machine *m)
 void interp_run_attempts(machine *m, bool *refused)
 {
     for (;;) {
-        if (m->setting)
+        if (m->setting && !m->setting->seeks_error)
             interp_start_observing(m);
         interp_run_host(m);
         if (!deserves_another_attempt(m))

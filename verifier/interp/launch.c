@@ -255,6 +255,7 @@ static void run_residents(machine *m)
     m->is_watching = false;
     for (unsigned idle = 0, polls = 0; !m->stopped;) {
         bool can_go_on = interp_run_round(m);
+        m->stopped |= m->setting && m->setting->seeks_error && interp_has_error(m);
         if (m->stopped)
             return;
         can_go_on |= interp_release(m);

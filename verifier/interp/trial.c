@@ -97,7 +97,8 @@ interp_summary interp_summary_of(const interp_trial *trial)
                               .exceeds_grid = m->end == TIRX_RUN_REJECTED && m->kernel.exceeds_grid};
     memcpy(summary.grid, m->kernel.values + LAUNCH_GRID, sizeof summary.grid);
     memcpy(summary.cluster, m->kernel.values + LAUNCH_CLUSTER, sizeof summary.cluster);
-    interp_conclude_observing(m, &summary);
+    if (m->observer)
+        interp_conclude_observing(m, &summary);
     return summary;
 }
 

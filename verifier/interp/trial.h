@@ -28,6 +28,7 @@ typedef struct {
     const int64_t *extents;     /* By position, the bytes behind a raw pointer, or -1. */
     const interp_spot *watched; /* For interp_last_write. */
     uint64_t variant;           /* Another schedule, elected lane and choice of addresses, for the same data. */
+    bool seeks_error;           /* The run ends soon after its first error, and cannot be compared with another. */
 } interp_setting;
 
 typedef struct {

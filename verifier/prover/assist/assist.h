@@ -73,5 +73,7 @@ void pv_find_proved_rules(pv_case *subject);
 /* Adds the first error of a run to `found`. Returns whether the interpreter found any input to meet the preconditions.
  */
 bool pv_search_sizes(pv_case *subject, int64_t steps, tirx_report *found);
+/* The same with one short run on the smallest sizes, and only if the function is large and has open sizes. */
+void pv_glance(pv_case *subject, tirx_report *found);
 
 #endif

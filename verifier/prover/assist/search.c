@@ -14,6 +14,8 @@ enum {
     STEPS_TO_START = 2000,
     STEPS_PER_UNIT_OF_WORK = 10, /* What the solver may spend on sizes follows from the steps. */
     MAX_CELLS = 4096,
+    NODES_OF_A_LARGE_FUNCTION = 5000,
+    STEPS_FOR_A_GLANCE = 2000000,
 };
 
 /* Each size gets one of these in turn, since many faults need sizes that differ. */
@@ -65,11 +67,10 @@ static bool goes_on(const search *s)
 }
 
 /* A launch that fails on one input only puts that input outside the assumptions. */
-static void replay(search *s, tirx_input input)
+static void take_error(search *s, interp_trial *trial)
 {
-    tirx_ctx ctx = {0};
     tirx_report seen = {0};
-    tirx_interpret(&ctx, s->subject->expanded.function, s->subject->expanded.module, &input, &seen);
+    interp_report_findings(trial, &seen);
     TIRX_EACH (i, seen.findings) {
         const tirx_finding *finding = &seen.findings.items[i];
         if (finding->severity == TIRX_SEVERITY_ERROR && finding->rule != TIRX_RULE_INVALID_LAUNCH &&
@@ -77,7 +78,6 @@ static void replay(search *s, tirx_input input)
             tirx_report_add(s->found, finding);
     }
     tirx_report_free(&seen);
-    tirx_ctx_clear(&ctx);
 }
 
 static void note_limit(search *s, const interp_trial *trial, tirx_run_end end)
@@ -96,14 +96,14 @@ static interp_summary run(search *s, tirx_input input, size_t variant, int64_t s
     input.seed = variants[variant].seed;
     input.max_steps = steps > 0 ? steps : 1;
     input.strict_ptx = s->model.strict_ptx;
-    interp_trial *trial = interp_try(s->code, &input, (interp_setting){0});
+    interp_trial *trial = interp_try(s->code, &input, (interp_setting){.seeks_error = true});
     interp_summary summary = interp_summary_of(trial);
     note_limit(s, trial, summary.end);
+    if (summary.has_error)
+        take_error(s, trial);
     interp_trial_free(trial);
     s->has_input |= summary.end != TIRX_RUN_REJECTED;
     s->steps_left -= STEPS_TO_START + summary.steps;
-    if (summary.has_error)
-        replay(s, input);
     return summary;
 }
 
@@ -185,13 +185,18 @@ static bool is_new(const search *s, const sym_model *model)
     return true;
 }
 
-static void try_sizes(search *s, const int choice[3])
+static const sym_model *model_near(search *s, const int choice[3])
 {
     sym_int *wanted = TIRX_ARENA_NEW(s->model.arena, sym_int, s->sizes.count + 1);
     TIRX_EACH (i, s->sizes)
         wanted[i] = choice[i % 3];
     sym_ref formula = s->model.accepted;
-    const sym_model *model = pv_pin_sizes(s->model.ctx, &formula, &s->sizes, wanted);
+    return pv_pin_sizes(s->model.ctx, &formula, &s->sizes, wanted);
+}
+
+static void try_sizes(search *s, const int choice[3])
+{
+    const sym_model *model = model_near(s, choice);
     if (!model || !is_new(s, model))
         return;
     sample tried = {.input = input_of(s, model)};
@@ -248,12 +253,39 @@ static void publish(search *s)
         assistance->search_limit = "no sizes were found that meet the preconditions";
 }
 
+static search start(pv_case *subject, tirx_report *found)
+{
+    search s = {.subject = subject, .arena = &subject->report->arena, .found = found};
+    tirx_walk(subject->expanded.function, count_node, &s);
+    tirx_walk(tirx_as_function(subject->expanded.function)->body, count_launch, &s);
+    return s;
+}
+
+void pv_glance(pv_case *subject, tirx_report *found)
+{
+    const tirx_node *function = subject->expanded.function, *module = subject->expanded.module;
+    search s = start(subject, found);
+    if (s.nodes < NODES_OF_A_LARGE_FUNCTION)
+        return;
+    pv_model_of_inputs(&s.model, function, module, subject->options);
+    s.sizes = pv_open_sizes(&s.model);
+    const sym_model *model = s.sizes.count ? model_near(&s, choices[0]) : NULL;
+    if (model) {
+        s.code = interp_subject_new(function, module);
+        tirx_input input = input_of(&s, model);
+        name_block(&s, &input, (int64_t[3]){0});
+        run(&s, input, 0, STEPS_FOR_A_GLANCE);
+        tirx_input_free(&input);
+        interp_subject_free(s.code);
+    }
+    *subject->assistance = (tirx_assistance){0};
+    sym_ctx_free(s.model.ctx);
+}
+
 bool pv_search_sizes(pv_case *subject, int64_t steps, tirx_report *found)
 {
     const tirx_node *function = subject->expanded.function, *module = subject->expanded.module;
-    search s = {.subject = subject, .arena = &subject->report->arena, .found = found};
-    tirx_walk(function, count_node, &s);
-    tirx_walk(tirx_as_function(function)->body, count_launch, &s);
+    search s = start(subject, found);
     int64_t usual = STEPS_FOR_ANY_FUNCTION + STEPS_PER_NODE * s.nodes;
     s.steps = s.steps_left = steps ? steps : usual < MOST_STEPS_UNASKED ? usual : MOST_STEPS_UNASKED;
     /* Only the whole model knows the function's asserts. */

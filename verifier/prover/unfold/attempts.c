@@ -4,7 +4,7 @@
 
 #include <stdlib.h> // XXX
 
-enum { STEPS_FOR_REPLAYS = 400000000, WORK_OF_A_COSTLY_ATTEMPT = 15000000 };
+enum { STEPS_FOR_REPLAYS = 80000000, WORK_OF_A_COSTLY_ATTEMPT = 15000000 };
 
 typedef struct {
     const tirx_node *function, *module;

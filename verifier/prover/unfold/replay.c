@@ -1,10 +1,26 @@
 /* Replaying what an unfolding suspects. Its kernels are large and their sizes mostly fixed, so there are few runs, each
  * of one cluster, and they differ in the schedule. */
+#include "../../interp/trial.h"
 #include "unfold.h"
 
 #include "verifier/input_options.h"
 
 #include <stdlib.h>
+
+enum {
+    MAX_CELLS = 4096,
+    STEPS_TO_START = 20000,
+    USUAL_TRIALS = 6, /* Those after them are for as long as all together have taken less than this: */
+    STEPS_FOR_RARE_SCHEDULES = 12000000,
+};
+
+/* docs/interpreter.md says what the first five seeds do. The others rank the warps at random, and 31 elects lane 0. */
+static const struct {
+    uint64_t seed;
+    tirx_fill fill;
+} trials[] = {{0, TIRX_FILL_ZEROS},  {1, TIRX_FILL_RANDOM},     {2, TIRX_FILL_ASCENDING}, {3, TIRX_FILL_ZEROS},
+              {4, TIRX_FILL_ONES},   {6, TIRX_FILL_RANDOM},     {31, TIRX_FILL_ZEROS},    {5, TIRX_FILL_ASCENDING},
+              {9, TIRX_FILL_RANDOM}, {12, TIRX_FILL_ASCENDING}, {7, TIRX_FILL_ZEROS},     {8, TIRX_FILL_RANDOM}};
 
 /* The smallest sizes, and for those the first cluster. */
 static const sym_model *smallest(pv_checker *checker, const pv_suspect *suspect)
@@ -38,34 +54,55 @@ static const tirx_finding *best_of(const tirx_report *seen, const pv_suspect *su
     return best;
 }
 
+/* It names every element that the model does, since the preconditions may be about many. */
+static tirx_input input_of(const pv_model *events, const pv_suspect *suspect, const sym_model *model)
+{
+    tirx_input input = pv_whole_input_of(events, model, MAX_CELLS);
+    const pv_launch *launch = suspect->place->launch;
+    tirx_input_block block = {launch ? launch->index : 0, {0}};
+    sym_int blocks = 1;
+    for (int axis = 0; launch && axis < 3; axis++) {
+        block.index[axis] = (int64_t)sym_evaluate(model, launch->block[axis]);
+        blocks *= sym_evaluate(model, launch->grid_dim[axis]);
+    }
+    if (blocks > 1)
+        TIRX_PUSH(input.blocks, block);
+    input.strict_ptx = events->strict_ptx;
+    return input;
+}
+
+/* Returns whether another schedule or other data are worth a run. */
+static bool try_input(const interp_subject *code, const tirx_input *input, const pv_suspect *suspect, int64_t *steps,
+                      tirx_report *report)
+{
+    interp_trial *trial = interp_try(code, input, (interp_setting){.seeks_error = true});
+    *steps -= STEPS_TO_START + interp_summary_of(trial).steps;
+    tirx_report seen = {0};
+    interp_report_findings(trial, &seen);
+    const tirx_finding *finding = best_of(&seen, suspect);
+    if (finding)
+        tirx_report_add(report, finding);
+    tirx_report_free(&seen);
+    interp_trial_free(trial);
+    return !finding;
+}
+
 void uf_replay(pv_checker *checker, const pv_suspect *suspect, int64_t *steps, tirx_report *report)
 {
-    static const struct {
-        uint64_t seed;
-        tirx_fill fill;
-    } trials[] = {{0, TIRX_FILL_ZEROS},     {1, TIRX_FILL_RANDOM}, {2, TIRX_FILL_ASCENDING},
-                  {3, TIRX_FILL_ASCENDING}, {4, TIRX_FILL_ONES},   {6, TIRX_FILL_RANDOM}};
     const pv_model *events = checker->model;
-    const sym_model *model = smallest(checker, suspect);
+    const sym_model *model = *steps > 0 ? smallest(checker, suspect) : NULL;
     if (!model)
         return;
-    tirx_input input = pv_input_of(events, suspect, model, true);
-    input.strict_ptx = events->strict_ptx;
-    input.steps_left = steps;
-    bool is_shown = false;
-    for (size_t i = 0; !is_shown && *steps > 0 && i < TIRX_COUNT(trials); i++) {
-        tirx_ctx ctx = {0};
-        tirx_report seen = {0};
+    interp_subject *code = interp_subject_new(events->function, events->module);
+    tirx_input input = input_of(events, suspect, model);
+    int64_t rare_until = *steps - STEPS_FOR_RARE_SCHEDULES;
+    for (size_t i = 0; i < TIRX_COUNT(trials) && *steps > 0 && (i < USUAL_TRIALS || *steps > rare_until); i++) {
         input.seed = trials[i].seed;
         input.fill = trials[i].fill;
-        input.max_steps = *steps;
-        tirx_interpret(&ctx, events->function, events->module, &input, &seen);
-        const tirx_finding *finding = best_of(&seen, suspect);
-        if (finding)
-            tirx_report_add(report, finding);
-        is_shown = finding;
-        tirx_report_free(&seen);
-        tirx_ctx_clear(&ctx);
+        input.max_steps = *steps / 2 + 1; /* A schedule that takes long must leave room for the others. */
+        if (!try_input(code, &input, suspect, steps, report))
+            break;
     }
     tirx_input_free(&input);
+    interp_subject_free(code);
 }
