@@ -78,10 +78,11 @@ def _removed(pattern: str) -> Callable[[Any], Changes]:
 
 
 def _shifted(pattern: str, steps: tuple[int, ...]) -> Callable[[Any], Changes]:
-    """Adds each of `steps` to the last operand, if that is a literal and stays positive."""
+    """Adds each of `steps` to the last operand, if that is a literal number and stays positive."""
 
     def changes(statement: Any) -> Changes:
         operands = _operands(statement) if _is(statement, pattern) else []
+        operands = operands[:-1] if operands and str(operands[-1].ty.dtype) == "bool" else operands  # A predicate.
         if operands and isinstance(old := operands[-1], _tvm().tirx.IntImm):
             for value in (old.value + step for step in steps if old.value + step > 0):
                 new = _tvm().tirx.IntImm(old.ty, value)

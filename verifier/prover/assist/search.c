@@ -22,7 +22,8 @@ enum {
 static const int choices[][3] = {{1, 1, 1},    {2, 3, 5},      {5, 3, 2},        {0, 0, 0},        {33, 17, 9},
                                  {9, 65, 130}, {257, 129, 67}, {130, 1025, 520}, {4100, 1030, 260}};
 
-/* The first makes racing stores differ. */
+/* The first makes racing stores differ. Zeros are the quickest to multiply. */
+enum { ON_ZEROS = 2 };
 static const struct {
     tirx_fill fill;
     uint64_t seed;
@@ -274,7 +275,7 @@ void pv_glance(pv_case *subject, tirx_report *found)
         s.code = interp_subject_new(function, module);
         tirx_input input = input_of(&s, model);
         name_block(&s, &input, (int64_t[3]){0});
-        run(&s, input, 0, STEPS_FOR_A_GLANCE);
+        run(&s, input, ON_ZEROS, STEPS_FOR_A_GLANCE);
         tirx_input_free(&input);
         interp_subject_free(s.code);
     }
