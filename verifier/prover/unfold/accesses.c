@@ -96,6 +96,14 @@ static void describe_stored(uf_unfolder *u, const warp_access *a, uf_touch *touc
                       "the lanes that store to one place here store the same");
 }
 
+static uint32_t sound_elements_of(const uf_value *value, uf_seats seats)
+{
+    uint32_t sound = value->sound_in_lanes ? UINT32_MAX : 0;
+    UF_EACH_SEAT(lane, !sound ? 0 : seats >> UF_ELECTED ? UF_ALL_LANES : seats)
+    sound &= (uint32_t)value->sound_in_lanes->at[lane]->constant;
+    return sound | value->sound_elements;
+}
+
 /* Kernels move vectors of which only some elements mean anything. */
 static void touch_elements(uf_unfolder *u, warp_access *a, uf_memory *memory, uf_touch *touch, uf_seats seats,
                            uf_found *found)
@@ -103,7 +111,8 @@ static void touch_elements(uf_unfolder *u, warp_access *a, uf_memory *memory, uf
     int bytes = tirx_dtype_bytes(a->dtype), size = bytes / a->dtype.lanes;
     if (a->mode != UF_WRITE)
         a->unsound_elements |= uf_unsound_elements(u, memory, touch->offset, size, a->dtype.lanes);
-    if (a->mode != UF_WRITE || sym_is_false(touch->undefined) || !a->stored->sound_elements) {
+    uint32_t sound_elements = a->mode == UF_WRITE ? sound_elements_of(a->stored, seats) : 0;
+    if (!sound_elements || sym_is_false(touch->undefined)) {
         uf_touch_range(u, memory, touch, seats, touch->offset, bytes, found);
         return;
     }
@@ -111,7 +120,7 @@ static void touch_elements(uf_unfolder *u, warp_access *a, uf_memory *memory, uf
     sound->serial = ++u->run.touches;
     sound->undefined = u->none->at[0];
     for (int i = 0; i < a->dtype.lanes; i++)
-        uf_touch_range(u, memory, uf_is_sound(a->stored->sound_elements, i) ? sound : touch, seats,
+        uf_touch_range(u, memory, uf_is_sound(sound_elements, i) ? sound : touch, seats,
                        touch->offset + (int64_t)i * size, size, NULL);
 }
 
@@ -149,9 +158,13 @@ static void access_shared(uf_unfolder *u, warp_access *a, uf_touch *touch, uf_se
 }
 
 /* Seats that are not here get what the first that is here has. */
-static const uf_lanes *gathered(uf_unfolder *u, sym_ref *at, uf_seats seats)
+static const uf_lanes *gathered(uf_unfolder *u, sym_ref *at)
 {
-    sym_ref first = at[__builtin_ctzll(seats)];
+    sym_ref first = NULL;
+    for (int seat = 0; seat < UF_SEATS && !first; seat++)
+        first = at[seat];
+    if (!first)
+        return NULL;
     for (int lane = 0; lane < WARP_SIZE; lane++)
         at[lane] = at[lane] ? at[lane] : first;
     return uf_lanes_of(u, at);
@@ -211,8 +224,8 @@ uf_value uf_access(uf_unfolder *u, size_t operand, uf_mode mode, tirx_dtype dtyp
     }
     if (is_global || !here || mode == UF_WRITE || uf_has_stopped(u))
         return loaded;
-    loaded.term = a.wants_terms ? gathered(u, a.terms, here) : NULL;
-    loaded.undefined = gathered(u, a.undefined, here);
+    loaded.term = a.wants_terms ? gathered(u, a.terms) : NULL;
+    loaded.undefined = gathered(u, a.undefined);
     loaded.undefined = loaded.undefined == u->none ? NULL : loaded.undefined;
     loaded.sound_elements = ~a.unsound_elements;
     loaded.may_have_overflowed = a.may_have_overflowed;

@@ -1,6 +1,8 @@
 /* The barriers of a block and of the cluster, at which whole warps arrive. */
 #include "unfolder.h"
 
+enum { WAITS = 1, MAY_LEAVE }; /* The stages of a barrier. */
+
 void uf_end_generation(uf_unfolder *u, uf_barrier *barrier)
 {
     barrier->ended++;
@@ -18,6 +20,31 @@ static bool is_member(const uf_barrier *barrier, const uf_warp *w)
     return false;
 }
 
+/* Other warps may meet at a named barrier next, so its waiters learn what it has at once, and it keeps nothing. */
+static void end_generation(uf_unfolder *u, uf_barrier *barrier)
+{
+    uf_warp *current = u->warp;
+    uf_end_generation(u, barrier);
+    if (!barrier->block)
+        return;
+    for (int i = 0; i < u->warps; i++) {
+        uf_warp *w = u->warp = &barrier->block->warps[i];
+        if (w->stage != WAITS || w->awaited.first != barrier->agent)
+            continue;
+        uf_acquire(u, uf_with_elected(w->exists), &barrier->passed, true);
+        w->stage = MAY_LEAVE;
+    }
+    u->warp = current;
+    uf_clock_free(&barrier->gathered);
+    uf_clock_free(&barrier->passed);
+}
+
+/* Whether a warp that has returned met no other warps after it had parted from one that is at a barrier. */
+static bool has_left_quietly(const uf_warp *gone, const uf_warp *member)
+{
+    return gone->synchronized_at == member->synchronized_at || (!member->depth && gone->synchronized_at <= member->next);
+}
+
 /* The split barrier of the cluster does without any warp that has exited, and the others without one that has returned
  * early. */
 static void end_if_complete(uf_unfolder *u, uf_barrier *barrier)
@@ -26,10 +53,10 @@ static void end_if_complete(uf_unfolder *u, uf_barrier *barrier)
         return;
     if (barrier->count) {
         if ((int64_t)barrier->members.count == barrier->count)
-            uf_end_generation(u, barrier);
+            end_generation(u, barrier);
         return;
     }
-    bool lacks_some = false;
+    bool lacks_some = false, have_diverged = false;
     for (int i = 0; i < (barrier->block ? 1 : u->blocks) * u->warps; i++) {
         const uf_warp *w = &(barrier->block ? barrier->block : &u->run.blocks[i / u->warps])->warps[i % u->warps];
         if (is_member(barrier, w))
@@ -37,14 +64,16 @@ static void end_if_complete(uf_unfolder *u, uf_barrier *barrier)
         if (!w->has_ended || (barrier->site && !w->has_returned))
             return;
         lacks_some = true;
+        have_diverged |= !has_left_quietly(w, barrier->members.items[0]);
     }
     if (lacks_some && barrier->site) {
         const uf_instruction *at = u->at;
         u->at = barrier->site;
-        uf_fail(u, TIRX_RULE_EXIT_BEFORE_BARRIER, NULL, "no thread returns before this barrier");
+        uf_fail(u, have_diverged ? TIRX_RULE_BARRIER_DIVERGENCE : TIRX_RULE_EXIT_BEFORE_BARRIER, NULL,
+                "no thread returns before this barrier");
         u->at = at;
     }
-    uf_end_generation(u, barrier);
+    end_generation(u, barrier);
 }
 
 void uf_leave_barriers(uf_unfolder *u)
@@ -87,7 +116,12 @@ static bool arrive(uf_unfolder *u, uf_barrier *barrier, int64_t count, const uf_
         uf_keep_clock(u, &barrier->passed);
     }
     const uf_warp *first = barrier->members.count ? barrier->members.items[0] : NULL;
-    if (is_member(barrier, w) || uf_known_time(u, seats, barrier->agent) < barrier->ended)
+    bool repeats = is_member(barrier, w);
+    if (repeats && count && w->stage == WAITS)
+        uf_assume(u, UF_WARP_COUNTS_TWICE);
+    else if (repeats)
+        return uf_fail(u, TIRX_RULE_BARRIER_MISUSE, NULL, "no warp arrives twice in this generation");
+    if (uf_known_time(u, seats, barrier->agent) < barrier->ended)
         return uf_fail(u, TIRX_RULE_BARRIER_MISUSE, NULL, "this arrival follows the end of the generation before it");
     if (first && (barrier->count != count || !barrier->site != !site))
         return uf_fail(u, TIRX_RULE_BARRIER_MISUSE, barrier->site, "the warps that meet here give the same count");
@@ -101,17 +135,6 @@ static bool arrive(uf_unfolder *u, uf_barrier *barrier, int64_t count, const uf_
     uf_release(u, seats, &barrier->gathered, releases);
     w->awaited = uf_end_of(barrier);
     end_if_complete(u, barrier);
-    return true;
-}
-
-/* No arrival is of the next generation unless it knows that this one has ended, but it need not wait for this warp. */
-static bool depart(uf_unfolder *u, const uf_barrier *barrier, uint32_t awaited)
-{
-    if (barrier->ended < awaited)
-        return false;
-    if (barrier->ended > awaited)
-        return uf_fail(u, TIRX_RULE_BARRIER_MISUSE, NULL, "no later generation of this barrier ends during this wait");
-    uf_acquire(u, uf_with_elected(u->warp->exists), &barrier->passed, true);
     return true;
 }
 
@@ -129,6 +152,10 @@ bool uf_block_barrier(uf_unfolder *u)
 {
     uf_warp *w = u->warp;
     tirx_op_id op = u->at->op;
+    if (w->stage == MAY_LEAVE)
+        w->synchronized_at = w->next + 1;
+    if (w->stage)
+        return w->stage == MAY_LEAVE;
     if (!is_whole(u))
         return true;
     sym_int id = op == TIRX_OP_CTA_SYNC ? 0 : uniform_number(u, 0);
@@ -138,12 +165,10 @@ bool uf_block_barrier(uf_unfolder *u)
         return uf_refuse(u, "a barrier needs an id from 0 to 15, and a count of threads that is a multiple of 32");
     uf_barrier *barrier = &w->block->named[id];
     barrier->block = w->block;
-    if (!w->stage && (op != TIRX_OP_NAMED_BARRIER || uf_literal(u, 2)))
-        uf_meet(u, uf_with_elected(w->exists), true);
-    if (!w->stage && !arrive(u, barrier, (int64_t)threads / WARP_SIZE, u->at, true))
-        return false;
-    w->stage = 1;
-    return (op == TIRX_OP_NAMED_BARRIER && !uf_literal(u, 2)) || depart(u, barrier, w->awaited.time);
+    bool waits = op != TIRX_OP_NAMED_BARRIER || uf_literal(u, 2);
+    uf_meet(u, uf_with_elected(w->exists), waits);
+    w->stage = waits ? WAITS : 0;
+    return arrive(u, barrier, (int64_t)threads / WARP_SIZE, u->at, true) && !waits;
 }
 
 static bool arrive_in_cluster(uf_unfolder *u, const uf_instruction *site, bool releases)
@@ -178,12 +203,26 @@ bool uf_cluster_wait(uf_unfolder *u)
     return !is_whole(u) || wait_in_cluster(u);
 }
 
+/* In a launch that has the halves too, `cluster_sync` is just both. */
+static bool has_split_barrier(const uf_unfolder *u)
+{
+    TIRX_EACH (i, u->program.code) {
+        const uf_instruction *at = u->program.code.items[i];
+        if (at->code == UF_CALL && (at->op == TIRX_OP_CLUSTER_ARRIVE || at->op == TIRX_OP_CLUSTER_WAIT))
+            return true;
+    }
+    return false;
+}
+
 bool uf_cluster_sync(uf_unfolder *u)
 {
     if (!is_whole(u))
         return true;
-    if (!u->warp->stage && !arrive_in_cluster(u, u->at, true))
+    if (!u->warp->stage && !arrive_in_cluster(u, has_split_barrier(u) ? NULL : u->at, true))
         return false;
-    u->warp->stage = 1;
-    return wait_in_cluster(u);
+    u->warp->stage = WAITS;
+    if (!wait_in_cluster(u))
+        return false;
+    u->warp->synchronized_at = u->warp->next + 1;
+    return true;
 }

@@ -16,10 +16,8 @@ bool uf_set_registers(uf_unfolder *u)
 {
     uf_warp *w = u->warp;
     uf_block *block = w->block;
-    if (w->stage == IS_SERVED) {
-        TIRX_ARENA_PUSH(&u->run.arena, block->grants, uf_now(u, UF_THREAD, 1));
+    if (w->stage == IS_SERVED)
         return true;
-    }
     if (w->stage || !uf_actors(u) || !uf_require_warp(u))
         return !w->stage;
     int64_t count = uf_literal(u, 0);
@@ -28,10 +26,10 @@ bool uf_set_registers(uf_unfolder *u)
     if (count < 0 || count > UINT8_MAX + 1 || (uf_literal(u, 1) ? count < w->registers : count > w->registers))
         return uf_fail(u, TIRX_RULE_ASSERTION, NULL,
                        "this changes the count of registers in the direction that it says");
-    if (count < w->registers)
+    if (count <= w->registers) {
         set_count(u, w, (int)count);
-    if (count == w->registers)
         return true;
+    }
     TIRX_EACH (i, block->grants)
         if (!uf_knows(u, UF_ALL_LANES, UF_HAPPENED, block->grants.items[i]))
             return uf_fail(u, TIRX_RULE_DEADLOCK, NULL,
@@ -57,10 +55,12 @@ bool uf_grant_registers(uf_unfolder *u)
         for (int i = 0; i < u->warps; i++)
             wanted += wanted_by(u, &block->warps[i]) ? wanted_by(u, &block->warps[i]) - block->warps[i].registers : 0;
         for (int i = 0, fits = wanted <= block->spare_registers; fits && i < u->warps; i++) {
-            if (!wanted_by(u, &block->warps[i]))
+            uf_warp *w = &block->warps[i];
+            if (!wanted_by(u, w))
                 continue;
-            set_count(u, &block->warps[i], wanted_by(u, &block->warps[i]));
-            block->warps[i].stage = IS_SERVED;
+            set_count(u, w, wanted_by(u, w));
+            w->stage = IS_SERVED;
+            TIRX_ARENA_PUSH(&u->run.arena, block->grants, (uf_stamp){w->knows.streams[UF_THREAD], w->knows.time, 1});
             has_served = true;
         }
     }

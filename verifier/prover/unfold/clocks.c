@@ -219,20 +219,36 @@ static uf_plane last_passed(bool orders_memory)
     return orders_memory ? UF_FENCED_GLOBAL : UF_PUBLISHED;
 }
 
+void uf_end_moment(uf_unfolder *u, uf_seats seats)
+{
+    u->warp->knows.time++;
+    if (u->warp->lacks_fence_before & seats)
+        uf_assume(u, UF_COMPLETIONS_PASS);
+}
+
 void uf_release(uf_unfolder *u, uf_seats seats, uf_clock *to, bool orders_memory)
 {
     for (uf_plane plane = 0; plane <= last_passed(orders_memory); plane++)
         pass(u, seats, plane, to, plane);
     if (!orders_memory)
         pass(u, seats, UF_RELEASABLE, to, UF_VISIBLE);
-    u->warp->knows.time++;
-    if (u->warp->lacks_fence_before & seats)
-        uf_assume(u, UF_COMPLETIONS_PASS);
+    uf_end_moment(u, seats);
 }
 
 void uf_pass_order(uf_unfolder *u, uf_seats seats, uf_clock *to)
 {
     pass(u, seats, UF_HAPPENED, to, UF_HAPPENED);
+}
+
+uf_clock uf_order_so_far(uf_unfolder *u, uf_seats seats)
+{
+    uf_clock clock = {0};
+    uf_pass_order(u, seats, &clock);
+    uint32_t *times = clock.planes[UF_HAPPENED].items;
+    clock.planes[UF_HAPPENED].items =
+        tirx_arena_copy(&u->run.arena, times, clock.planes[UF_HAPPENED].count * sizeof *times);
+    free(times);
+    return clock;
 }
 
 void uf_acquire(uf_unfolder *u, uf_seats seats, const uf_clock *from, bool orders_memory)
@@ -277,7 +293,7 @@ void uf_meet(uf_unfolder *u, uf_seats seats, bool orders_memory)
 {
     uf_knowledge *knows = &u->warp->knows;
     set_apart(u, seats);
-    bool knows_alike = knows->has_met && !orders_memory;
+    bool knows_alike = knows->has_met && !orders_memory, tells_news = !knows->has_met;
     uf_clock *first = NULL;
     TIRX_EACH (i, knows->peers) {
         uf_peers peers = knows->peers.items[i];
@@ -297,6 +313,8 @@ void uf_meet(uf_unfolder *u, uf_seats seats, bool orders_memory)
         share_one_clock(u, seats, first);
     if (!knows_alike)
         u->warp->promises.count = 0;
+    if (tells_news)
+        u->warp->lacks_fence_after |= seats;
     knows->has_met = seats == UF_ALL_SEATS;
     knows->time++;
     u->work += UF_STREAMS;
@@ -318,6 +336,8 @@ void uf_complete(uf_unfolder *u, uf_seats seat, uf_stream stream, uint32_t time)
 void uf_fence(uf_unfolder *u, uf_seats seats, uf_plane from, uf_plane to)
 {
     uf_knowledge *knows = &u->warp->knows;
+    if (to == UF_FENCED_SHARED || to == UF_FENCED_GLOBAL)
+        uf_fence_initializations(u, seats);
     /* Only its own initializations are published by a thread's fence. */
     if (to != UF_PUBLISHED)
         set_apart(u, seats);

@@ -89,6 +89,10 @@ void uf_join(struct uf_unfolder *u, uf_clock *clock, const uf_clock *other);
 void uf_release(struct uf_unfolder *u, uf_seats seats, uf_clock *to, bool orders_memory);
 /* Passes on what has happened, and no more. */
 void uf_pass_order(struct uf_unfolder *u, uf_seats seats, uf_clock *to);
+/* The same into a clock in the run's arena, which is only to be read. */
+uf_clock uf_order_so_far(struct uf_unfolder *u, uf_seats seats);
+/* They signal other threads, which needs a `tcgen05` fence after a load or a store. */
+void uf_end_moment(struct uf_unfolder *u, uf_seats seats);
 void uf_acquire(struct uf_unfolder *u, uf_seats seats, const uf_clock *from, bool orders_memory);
 /* They all come to know what any of them does. */
 void uf_meet(struct uf_unfolder *u, uf_seats seats, bool orders_memory);

@@ -3,7 +3,7 @@
 
 #include "tirx/ptx.h"
 
-enum { CHUNK = 16, MAX_BYTES = 1 << 20, MAX_PENDING_GROUPS = 64 };
+enum { CHUNK = 16, LINE = 128, MAX_BYTES = 1 << 20, MAX_PENDING_GROUPS = 64 };
 
 static const uf_storage *storage_of(const uf_unfolder *u, size_t operand)
 {
@@ -150,6 +150,8 @@ bool uf_copy_bulk(uf_unfolder *u)
             uf_fail_where(u, bytes % CHUNK ? TIRX_RULE_MISALIGNED_ACCESS : TIRX_RULE_OUT_OF_BOUNDS, NULL,
                           u->warp->guard->at[seat],
                           "the size of this copy is a multiple of 16 that fits in shared memory");
+        else if (!bytes && u->at->operands.count == 4 && !uf_mbarrier_at(u, NULL, 3, seat, true))
+            return false;
         else if (bytes && !(u->at->operands.count == 4 ? load_bulk : store_bulk)(u, seat, (int64_t)bytes))
             return false;
     }
@@ -227,6 +229,35 @@ static void assume_exact_rows(uf_unfolder *u, const pv_view *view)
         pv_state_assumption(u->m->model, PV_STORES_STOP);
 }
 
+/* That a box which is stored has something uninitialized within its tensor. Unless the bits of the address that a
+ * swizzle reads are known, a chunk may lie anywhere in its row. */
+static sym_ref undefined_within(uf_unfolder *u, uf_seats seat, const pv_view *view, const sym_ref *starts,
+                                const int64_t *extents, int64_t bytes)
+{
+    sym_ctx *ctx = u->ctx;
+    uf_block *block = NULL;
+    int64_t offset = 0, size = tirx_dtype_bytes(view->dtype), swizzle = uf_literal(u, 2);
+    const uf_memory *memory = uf_shared_at(u, 0, seat, bytes, &block, &offset);
+    const pv_root *root = storage_of(u, 0)->root;
+    int64_t base = sym_is_const(root->shared_address) ? (int64_t)root->shared_address->constant : 0;
+    bool is_placed = sym_is_const(root->shared_address) || root->alignment >= 8 * swizzle;
+    int64_t row = size * extents[view->rank - 1], piece = is_placed && row % CHUNK == 0 ? CHUNK : row;
+    int64_t mask = swizzle && is_placed ? swizzle / CHUNK - 1 : 0;
+    sym_ref undefined = u->none->at[0];
+    for (int64_t done = 0; done < bytes; done += piece) {
+        int64_t address = base + offset + done, index = done / size;
+        sym_ref matters = uf_undefined_in(u, memory, (address ^ (address / LINE & mask) * CHUNK) - base, piece);
+        for (size_t axis = view->rank; !sym_is_false(matters) && axis-- > 0; index /= extents[axis]) {
+            sym_ref first = sym_offset(ctx, starts[axis], index % extents[axis]);
+            sym_ref least = sym_const(ctx, axis + 1 == view->rank ? -piece / size : -1);
+            matters = sym_and(ctx, matters, sym_lt(ctx, least, first), sym_lt(ctx, first, view->shape[axis]));
+            u->work += 16;
+        }
+        undefined = sym_or(ctx, undefined, matters);
+    }
+    return undefined;
+}
+
 /* A swizzle only moves chunks within a row of the box, so the bytes in shared memory are the same with and without. */
 bool uf_copy_box(uf_unfolder *u)
 {
@@ -249,10 +280,14 @@ bool uf_copy_box(uf_unfolder *u)
         sym_ref starts[UF_MAX_AXES], guard = u->warp->guard->at[seat];
         for (size_t axis = 0; axis < view->rank; axis++)
             starts[axis] = uf_term(u, first + 2 * axis, seat);
+        if (uf_literal(u, 2) && uf_number(u, 0, seat) % uf_literal(u, 2))
+            return uf_refuse(u, "a box that does not start at a multiple of its swizzle is not modelled");
         uf_barrier *barrier = loads ? uf_mbarrier_at(u, NULL, 3, seat, true) : NULL;
         uf_found found;
         if (loads ? !barrier : !read_source(u, 0, seat, uf_now(u, UF_BULK_READS, UF_SEAT(seat)), bytes, &found))
             return false;
+        if (!loads && !sym_is_false(found.undefined))
+            found.undefined = undefined_within(u, seat, view, starts, extents, bytes);
         if (storage->is_written)
             uf_touch_global(u, storage, view,
                             loads ? uf_touch_new(u, UF_READ, UF_BULK, uf_end_of(barrier), guard)
@@ -272,7 +307,7 @@ bool uf_store_async(uf_unfolder *u)
     tirx_dtype dtype = u->at->operands.items[1].slot->dtype;
     UF_EACH_SEAT(seat, uf_actors(u))
     {
-        uf_barrier *barrier = uf_mbarrier_at(u, NULL, 2, seat, false);
+        uf_barrier *barrier = uf_mbarrier_at(u, NULL, 2, seat, true);
         if (!barrier)
             return false;
         if (seat != UF_ELECTED && (uf_is_split(stored.term) || uf_is_split(stored.undefined)))

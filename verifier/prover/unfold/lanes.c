@@ -270,6 +270,7 @@ void uf_derive(uf_unfolder *u, uf_value *value, uf_value source)
 {
     value->undefined = uf_or(u, value->undefined, source.undefined);
     value->sound_elements = 0;
+    value->sound_in_lanes = NULL;
     value->is_uniform &= source.is_uniform;
     value->may_have_overflowed |= source.may_have_overflowed;
 }

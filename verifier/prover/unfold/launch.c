@@ -79,6 +79,7 @@ static void check_exit(uf_unfolder *u, const uf_block *block)
 {
     uf_check_released(u, block);
     uf_check_budgets(u, block);
+    uf_check_open_generations(u, block);
     TIRX_EACH (i, block->visits) {
         const uf_visit *visit = &block->visits.items[i];
         u->at = visit->by;

@@ -96,6 +96,7 @@ static void write_cells(uf_unfolder *u, const uf_storage *storage, size_t first,
         if (storage->is_mixed) {
             piece.term = has_pieces ? piece_of(u, stored.term, dtype, i * storage->granule, storage->granule) : NULL;
             piece.sound_elements = 0;
+            piece.sound_in_lanes = NULL;
             if (uf_is_sound(stored.sound_elements, i * storage->granule * dtype.lanes / tirx_dtype_bytes(dtype)))
                 piece.undefined = NULL;
         }

@@ -19,6 +19,16 @@ static uf_barrier *find(const uf_block *block, const uf_storage *storage, int64_
     return NULL;
 }
 
+void uf_fence_initializations(uf_unfolder *u, uf_seats seats)
+{
+    uf_stamp now = uf_now(u, UF_THREAD, seats);
+    TIRX_EACH (i, u->warp->block->mbarriers) {
+        uf_barrier *barrier = u->warp->block->mbarriers.items[i];
+        if (!barrier->fenced.first && barrier->initialized.first == now.first && barrier->initialized.seats & seats)
+            barrier->fenced = (uf_stamp){now.first, now.time, barrier->initialized.seats};
+    }
+}
+
 static void check_visible(uf_unfolder *u, const uf_barrier *barrier, uf_seats seats, bool is_by_copy)
 {
     if (uf_knows(u, seats, UF_PUBLISHED, barrier->initialized))
@@ -27,7 +37,7 @@ static void check_visible(uf_unfolder *u, const uf_barrier *barrier, uf_seats se
         barrier->initialized.first == u->warp->knows.streams[UF_THREAD] && barrier->initialized.seats == seats;
     if (!uf_knows(u, seats, UF_VISIBLE, barrier->initialized))
         misuse(u, barrier->initialized_by, "the initialization of this mbarrier is visible here");
-    else if ((is_by_copy || !is_own) && !uf_knows(u, seats, UF_FENCED_SHARED, barrier->initialized))
+    else if ((is_by_copy || !is_own) && !(barrier->fenced.first && uf_knows(u, seats, UF_HAPPENED, barrier->fenced)))
         uf_assume(u, UF_BARRIERS_PUBLISH);
 }
 
@@ -130,13 +140,35 @@ static void end_if_complete(uf_unfolder *u, uf_barrier *barrier)
     check_all_are_before(u, barrier->expecters.items, barrier->expecters.count, &barrier->arrived,
                          "this comes before an arrival of its generation");
     barrier->waiters.count = barrier->expecters.count = 0;
+    barrier->expected = 0;
     uf_end_generation(u, barrier);
 }
 
-static void visit(uf_unfolder *u, const uf_barrier *barrier, uf_seats seats, uf_stamp stamp)
+/* A generation that has all its arrivals and never ends here may end in a schedule in which some bytes are late. */
+void uf_check_open_generations(uf_unfolder *u, const uf_block *block)
 {
-    if (barrier->block != u->warp->block)
-        uf_visit_block(u, barrier->block, seats, stamp, TIRX_RULE_UNFINISHED_COPY);
+    TIRX_EACH (i, block->mbarriers) {
+        const uf_barrier *barrier = block->mbarriers.items[i];
+        if (!barrier->pending)
+            check_all_are_before(u, barrier->waiters.items, barrier->waiters.count, &(uf_clock){0},
+                                 "this wait returns before the next generation can end");
+    }
+}
+
+static void visit(uf_unfolder *u, uf_barrier *barrier, uf_seats seats, uf_stamp stamp)
+{
+    if (barrier->block == u->warp->block)
+        return;
+    uf_visit_block(u, barrier->block, seats, stamp, TIRX_RULE_UNFINISHED_COPY);
+    barrier->has_remote_release = true;
+}
+
+/* In some schedule no byte is delivered before all are expected. */
+static bool expect_bytes(uf_unfolder *u, uf_barrier *barrier, int64_t bytes)
+{
+    barrier->expected += bytes;
+    barrier->balance = sym_offset(u->ctx, barrier->balance, bytes);
+    return barrier->expected <= MAX_COUNT || misuse(u, NULL, "this generation expects fewer than 2^20 bytes");
 }
 
 /* Without an arrival after it, the generation could end before it. */
@@ -151,9 +183,9 @@ bool uf_expect(uf_unfolder *u)
     {
         uf_barrier *barrier = uf_mbarrier_at(u, NULL, 0, seat, false);
         int64_t bytes = 0;
-        if (!barrier || !read_count(u, 1, UF_SEAT(seat), 0, &bytes) || !is_in_time(u, barrier, UF_SEAT(seat)))
+        if (!barrier || !read_count(u, 1, UF_SEAT(seat), 0, &bytes) || !is_in_time(u, barrier, UF_SEAT(seat)) ||
+            !expect_bytes(u, barrier, bytes))
             return false;
-        barrier->balance = sym_offset(u->ctx, barrier->balance, bytes);
         hold_open(u, barrier, UF_SEAT(seat));
         visit(u, barrier, UF_SEAT(seat), uf_now(u, UF_THREAD, UF_SEAT(seat)));
     }
@@ -189,17 +221,15 @@ bool uf_arrive(uf_unfolder *u)
         uf_barrier *barrier = used_by(u, NULL, 0, seats, false);
         int64_t count = 0, bytes = 0, lanes = __builtin_popcountll(seats);
         if (!barrier || !read_count(u, 1, seats, 1, &count) || !read_count(u, 2, seats, 0, &bytes) ||
-            !is_in_time(u, barrier, seats))
+            !is_in_time(u, barrier, seats) || !expect_bytes(u, barrier, bytes * lanes))
             return false;
         bool is_remote = barrier->block != u->warp->block, releases = uf_literal(u, 3);
         if (is_remote && releases && uf_attribute(u, "within_block"))
             uf_assume(u, UF_BLOCK_SCOPE_SUFFICES);
-        barrier->has_remote_release |= is_remote && releases;
         sym_ref token = u->at->result->need ? token_for(u, barrier) : NULL;
         UF_EACH_SEAT(seat, left == here ? UF_ALL_LANES : seats)
         tokens[seat] = token;
         visit(u, barrier, seats, uf_now(u, UF_THREAD, seats));
-        barrier->balance = sym_offset(u->ctx, barrier->balance, (sym_int)bytes * lanes);
         if (count_arrivals(u, barrier, uf_with_elected(seats), count * lanes, releases))
             end_if_complete(u, barrier);
     }
@@ -234,16 +264,12 @@ static void promise(uf_unfolder *u, uf_barrier *barrier, uf_seats seat, sym_ref 
             known = &w->promises.items[i];
     if (!known) {
         uf_stamp end = {barrier->agent, barrier->ended + 1, UF_SEAT(seat)};
-        TIRX_ARENA_PUSH(&u->run.arena, w->promises, (uf_promise){end, u->none->at[0], w->knows.time++});
+        TIRX_ARENA_PUSH(&u->run.arena, w->promises, (uf_promise){end, u->none->at[0], uf_order_so_far(u, UF_SEAT(seat))});
         known = &w->promises.items[w->promises.count - 1];
     }
     known->when = sym_or(u->ctx, known->when, guard);
-    if (!sym_is_true(known->when) && !uf_is_impossible(u, sym_not(u->ctx, known->when)))
-        return;
-    uint32_t now = w->knows.time;
-    w->knows.time = known->time;
-    uf_pass_order(u, UF_SEAT(seat), &barrier->gathered);
-    w->knows.time = now;
+    if (sym_is_true(known->when) || uf_is_impossible(u, sym_not(u->ctx, known->when)))
+        uf_join(u, &barrier->gathered, &known->knew);
 }
 
 /* The two arms of a branch cancel, since a guard and its negation are counted by one flag. */
@@ -262,12 +288,11 @@ void uf_deliver(uf_unfolder *u, uf_barrier *barrier, uf_seats seat, sym_ref guar
         return;
     visit(u, barrier, UF_SEAT(seat), uf_end_of(barrier));
     barrier->balance = sym_sub(u->ctx, barrier->balance, bytes_where(u->ctx, guard, bytes));
-    if (sym_is_true(guard)) {
+    if (sym_is_true(guard))
         uf_pass_order(u, UF_SEAT(seat), &barrier->gathered);
-        u->warp->knows.time++;
-    } else {
+    else
         promise(u, barrier, seat, guard);
-    }
+    uf_end_moment(u, UF_SEAT(seat));
     end_if_complete(u, barrier);
 }
 
@@ -321,6 +346,7 @@ bool uf_test_barrier(uf_unfolder *u)
     uf_seats here = uf_actors(u);
     bool is_alone = uf_lone_seat(u) < UF_SEATS;
     uf_test test = {.result = uf_fresh(u, TIRX_DTYPE(BOOL, 8), is_alone), .acquires = uf_literal(u, 3)};
+    test.is_within_block = uf_attribute(u, "within_block");
     for (uf_seats left = here, seats = 0; left; left &= ~seats) {
         seats = alike(u, left);
         const uf_barrier *barrier = used_by(u, NULL, 0, seats, false);
@@ -340,14 +366,15 @@ bool uf_test_barrier(uf_unfolder *u)
 }
 
 /* A seat that skips the wait only if a test for the same generation has succeeded is as good as at the wait. */
-static bool is_excused_by_test(uf_unfolder *u, uf_seats seat, uf_stamp end, bool *acquires)
+static bool is_excused_by_test(uf_unfolder *u, uf_seats seat, uf_stamp end, uf_test *weakest)
 {
     TIRX_EACH (i, u->warp->tests) {
         const uf_test *test = &u->warp->tests.items[i];
         if (test->end.first != end.first || test->end.time != end.time || !(test->end.seats >> seat & 1) ||
             u->warp->guard->at[seat] != sym_not(u->ctx, pv_truth_of(u->ctx, uf_at(u, test->result, seat))))
             continue;
-        *acquires &= test->acquires;
+        weakest->acquires &= test->acquires;
+        weakest->is_within_block |= test->is_within_block;
         return true;
     }
     return uf_refuse(u, "a test that is not for the same generation decides whether to wait here");
@@ -366,12 +393,12 @@ static bool wait_once(uf_unfolder *u, uf_seats here, bool passes)
             return misuse(u, NULL, "this wait returns before the next generation can end");
         if (!passes)
             continue;
-        bool acquires = uf_literal(u, 3);
+        uf_test weakest = {.acquires = uf_literal(u, 3), .is_within_block = uf_attribute(u, "within_block")};
         UF_EACH_SEAT(seat, seats & ~u->warp->guard->yes)
-        is_excused_by_test(u, seat, (uf_stamp){barrier->agent, awaited, 1}, &acquires);
-        if (acquires && barrier->has_remote_release && uf_attribute(u, "within_block"))
+        is_excused_by_test(u, seat, (uf_stamp){barrier->agent, awaited, 1}, &weakest);
+        if (weakest.acquires && weakest.is_within_block && barrier->has_remote_release)
             uf_assume(u, UF_BLOCK_SCOPE_SUFFICES);
-        uf_acquire(u, uf_with_elected(seats), &barrier->passed, acquires);
+        uf_acquire(u, uf_with_elected(seats), &barrier->passed, weakest.acquires);
         TIRX_ARENA_PUSH(&u->run.arena, barrier->waiters, (uf_waiter){u->at, uf_now(u, UF_THREAD, seats)});
     }
     return true;

@@ -30,6 +30,7 @@ typedef struct {
     const uf_lanes *rank;      /* Of the block that a pointer leads into, or NULL for the thread's own. */
     const struct uf_identity *identity; /* Only in an attempt that identifies values. */
     uint32_t sound_elements;   /* Those of a short vector that are initialized, whatever `undefined` says. */
+    const uf_lanes *sound_in_lanes; /* The same for each lane apart, as constants, or NULL. */
     bool is_uniform;           /* All lanes have the same, even if there is no term. */
     bool may_have_overflowed;
 } uf_value;

@@ -155,7 +155,7 @@ static void copy_warp(const copier *c, uf_warp *w)
     w->values = copy_of(c, w->values, w->has_ended ? 0 : program->values, sizeof *w->values);
     w->cells = copy_of(c, w->cells, w->has_ended ? 0 : program->cells, sizeof *w->cells);
     COPY_ITEMS(c, w->tests);
-    COPY_ITEMS(c, w->promises);
+    memset(&w->promises, 0, sizeof w->promises); /* Which only loses order. */
     COPY_ITEMS(c, w->budgets);
     COPY_ITEMS(c, knows->peers);
     TIRX_EACH (i, knows->peers)

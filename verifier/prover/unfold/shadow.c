@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 enum { MAX_LOADED = 32 };
+#define GLOBAL_CELLS (INT64_C(1) << 62) /* Their numbers wrap around, as those of a box with a negative start do. */
 
 uf_touch *uf_touch_new(uf_unfolder *u, uf_mode mode, uf_origin origin, uf_stamp stamp, sym_ref guard)
 {
@@ -42,7 +43,7 @@ static bool are_pipelined(uf_unfolder *u, const uf_touch *earlier, const uf_touc
     if (!is_by_cores(earlier) || !is_by_cores(touch))
         return false;
     bool is_promised = touch->origin == UF_CORE_MULTIPLY &&
-                       (earlier->origin == UF_CORE_COPY || (earlier->is_accumulator && touch->is_accumulator));
+                       (earlier->origin == UF_CORE_COPY || (touch->accumulator && earlier->accumulator == touch->accumulator));
     if (earlier->stamp.first != touch->stamp.first || earlier->stamp.seats != touch->stamp.seats) {
         uf_stamp issued = {earlier->stamp.first + UF_SEATS, earlier->stamp.time, earlier->stamp.seats};
         return is_promised && !(u->warp->lacks_fence_after & seats) && uf_knows(u, seats, UF_HAPPENED, issued);
@@ -52,14 +53,22 @@ static bool are_pipelined(uf_unfolder *u, const uf_touch *earlier, const uf_touc
     return true;
 }
 
+static bool store_alike(const uf_touch *a, const uf_touch *b)
+{
+    return a->mode == UF_WRITE && b->mode == UF_WRITE && a->offset == b->offset && tirx_dtype_equal(a->dtype, b->dtype) &&
+           !a->is_inexact && !b->is_inexact;
+}
+
+static bool store_the_same(const uf_touch *a, const uf_touch *b)
+{
+    return store_alike(a, b) && ((a->term && a->term == b->term) || (a->identity && a->identity == b->identity));
+}
+
 static void report_race(uf_unfolder *u, const uf_memory *memory, const uf_touch *earlier, const uf_touch *touch)
 {
     sym_ref both = sym_and(u->ctx, earlier->guard, touch->guard);
-    bool may_agree = earlier->mode == UF_WRITE && touch->mode == UF_WRITE && earlier->offset == touch->offset &&
-                     tirx_dtype_equal(earlier->dtype, touch->dtype) && !earlier->is_inexact && !touch->is_inexact;
-    bool agree = may_agree && ((touch->term && earlier->term == touch->term) ||
-                               (touch->identity && earlier->identity == touch->identity));
-    u->result->lacks_identities |= may_agree && !agree && touch->dtype.bits;
+    bool agree = store_the_same(earlier, touch);
+    u->result->lacks_identities |= store_alike(earlier, touch) && !agree && touch->dtype.bits;
     if (agree)
         uf_fail_where(u, TIRX_RULE_SAME_VALUE_RACE, earlier->by, both, "these stores are ordered");
     else if (earlier->origin == UF_ALLOCATION || touch->origin == UF_ALLOCATION)
@@ -93,24 +102,28 @@ static bool is_by_own_warp(const uf_warp *w, const uf_touch *touch)
     return is_own;
 }
 
-static void check_order(uf_unfolder *u, const uf_memory *memory, const uf_touch *earlier, const uf_touch *touch,
+/* False if the two are not ordered, which may be no fault or only a warning. */
+static bool check_order(uf_unfolder *u, const uf_memory *memory, const uf_touch *earlier, const uf_touch *touch,
                         uf_seats seats)
 {
     u->work += 2;
     if (are_atomic_together(earlier, touch))
-        return;
+        return false;
     uf_plane plane = memory->is_tensor_memory || earlier->needs_no_release ? UF_HAPPENED : UF_VISIBLE;
     if (earlier->origin == UF_MBARRIER) {
         uf_fail_where(u, TIRX_RULE_BARRIER_MISUSE, earlier->by, touch->guard, "this touches no live mbarrier");
     } else if (!uf_knows(u, seats, plane, earlier->stamp)) {
-        if (!are_pipelined(u, earlier, touch, seats))
-            report_race(u, memory, earlier, touch);
+        if (are_pipelined(u, earlier, touch, seats))
+            return true;
+        report_race(u, memory, earlier, touch);
+        return false;
     } else if (!memory->is_tensor_memory) {
         check_proxies(u, memory, earlier, touch, seats);
     } else if (earlier->origin != UF_ALLOCATION && touch->origin != UF_ALLOCATION &&
                u->warp->lacks_fence_after & seats && !is_by_own_warp(u->warp, earlier)) {
         uf_assume(u, UF_COMPLETIONS_PASS);
     }
+    return true;
 }
 
 /* Whatever is ordered after the second is ordered after the first. */
@@ -140,10 +153,11 @@ static const uf_touches *with_touch(uf_unfolder *u, const uf_touches *list, uf_t
     return first;
 }
 
-static uf_history after_write(uf_unfolder *u, uf_history before, uf_touch *touch)
+/* A write stands for what it certainly replaces and follows. */
+static uf_history after_write(uf_unfolder *u, uf_history before, uf_touch *touch, bool follows_writes)
 {
     sym_ctx *ctx = u->ctx;
-    if (touch->mode == UF_WRITE && sym_is_true(touch->guard) && !touch->is_inexact)
+    if (touch->mode == UF_WRITE && sym_is_true(touch->guard) && !touch->is_inexact && follows_writes)
         return (uf_history){.writes = prepend(u, touch, NULL),
                             .undefined = touch->undefined,
                             .may_have_overflowed = touch->may_have_overflowed};
@@ -166,13 +180,13 @@ static uint32_t successor(uf_unfolder *u, const uf_memory *memory, uint32_t numb
         found->undefined = sym_or(u->ctx, found->undefined, history.undefined);
     if (found)
         found->may_have_overflowed |= history.may_have_overflowed;
-    bool writes = touch->mode == UF_WRITE || touch->mode == UF_ATOMIC;
+    bool writes = touch->mode == UF_WRITE || touch->mode == UF_ATOMIC, follows_writes = true;
     for (const uf_touches *earlier = history.writes; earlier; earlier = earlier->rest)
-        check_order(u, memory, earlier->touch, touch, seats);
+        follows_writes &= check_order(u, memory, earlier->touch, touch, seats);
     for (const uf_touches *earlier = writes ? history.reads : NULL; earlier; earlier = earlier->rest)
         check_order(u, memory, earlier->touch, touch, seats);
     if (writes)
-        history = after_write(u, history, touch);
+        history = after_write(u, history, touch, follows_writes);
     else
         history.reads = with_touch(u, history.reads, touch);
     history.last_serial = u->run.histories.items[number].last_serial = touch->serial;
@@ -191,7 +205,7 @@ static uint32_t *cells_at(uf_unfolder *u, uf_memory *memory, int64_t start, int6
         return memory->cells + start;
     }
     int64_t within = start & (UF_PAGE - 1);
-    sym_ref number = sym_const(u->ctx, start - within);
+    sym_ref number = sym_const(u->ctx, (start - within) & (GLOBAL_CELLS - 1));
     uint32_t *page = tirx_map_get(&memory->pages, number);
     if (!page) {
         page = TIRX_ARENA_NEW(&u->run.arena, uint32_t, UF_PAGE);
@@ -234,13 +248,24 @@ uint32_t uf_unsound_elements(const uf_unfolder *u, const uf_memory *memory, int6
     return unsound;
 }
 
-/* The write that a byte certainly has, or NULL. */
+sym_ref uf_undefined_in(uf_unfolder *u, const uf_memory *memory, int64_t offset, int64_t bytes)
+{
+    sym_ref undefined = sym_bool(u->ctx, !memory->cells);
+    for (int64_t i = offset; memory->cells && i < offset + bytes; i++)
+        if (i == offset || memory->cells[i] != memory->cells[i - 1])
+            undefined = sym_or(u->ctx, undefined, u->run.histories.items[memory->cells[i]].undefined);
+    return undefined;
+}
+
+/* A write whose value a byte has if it is initialized, or NULL. */
 static const uf_touch *writer_of(const uf_unfolder *u, const uf_memory *memory, int64_t offset)
 {
     bool is_inside = memory->cells && offset >= 0 && offset < memory->size;
     const uf_touches *writes = is_inside ? u->run.histories.items[memory->cells[offset]].writes : NULL;
-    return writes && !writes->rest && writes->touch->mode == UF_WRITE && !writes->touch->is_inexact ? writes->touch
-                                                                                                    : NULL;
+    const uf_touch *writer = writes && writes->touch->mode == UF_WRITE && !writes->touch->is_inexact ? writes->touch : NULL;
+    for (; writer && writes->rest; writes = writes->rest)
+        writer = store_the_same(writer, writes->rest->touch) ? writer : NULL;
+    return writer;
 }
 
 const uf_touch *uf_writer_of(const uf_unfolder *u, const uf_memory *memory, int64_t offset, int bytes)

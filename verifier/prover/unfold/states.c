@@ -89,8 +89,10 @@ static void put_clock(describer *d, const uf_clock *clock)
 
 static void put_value(describer *d, uf_value *value, tirx_dtype dtype, uf_need need)
 {
-    put(d, (uint64_t)value->is_uniform << 1 | value->may_have_overflowed);
+    put(d, (uint64_t)(value->undefined && value->sound_in_lanes) << 2 | (uint64_t)value->is_uniform << 1 | value->may_have_overflowed);
     put(d, value->undefined ? value->sound_elements : 0);
+    if (value->undefined && value->sound_in_lanes)
+        put_address(d, value->sound_in_lanes);
     put_part(d, (uf_part){.kind = need == UF_STEERS ? UF_NUMBER : UF_DROPPED, .dtype = dtype, .lanes = &value->term});
     put_part(d, (uf_part){.kind = UF_DOUBT, .lanes = &value->undefined});
     put_part(d, (uf_part){.lanes = &value->rank});
@@ -166,7 +168,7 @@ static void put_warp(describer *d, uf_warp *w)
     put(d, w->budgets.count);
     TIRX_EACH (i, w->budgets)
         put(d, (uint64_t)w->budgets.items[i]);
-    put(d, w->has_returned);
+    put(d, w->synchronized_at << 1 | w->has_returned);
     if (w->has_ended)
         return;
     put(d, (uint64_t)w->stage);
@@ -186,7 +188,7 @@ static void put_warp(describer *d, uf_warp *w)
     put(d, w->tests.count);
     TIRX_EACH (i, w->tests) {
         put_stamp(d, w->tests.items[i].end);
-        put(d, w->tests.items[i].acquires);
+        put(d, (uint64_t)w->tests.items[i].is_within_block << 1 | w->tests.items[i].acquires);
         put_part(d, (uf_part){.lanes = &w->tests.items[i].result});
     }
     for (int i = 0; i < 2; i++)
@@ -219,6 +221,8 @@ static void put_barrier(describer *d, uf_barrier *barrier)
     put_clock(d, &barrier->passed);
     put_clock(d, &barrier->arrived);
     put_stamp(d, barrier->initialized);
+    put_stamp(d, barrier->fenced);
+    put(d, (uint64_t)barrier->expected);
     put_part(d, (uf_part){.term = &barrier->balance});
     put_waiters(d, barrier->waiters.items, barrier->waiters.count);
     put_waiters(d, barrier->expecters.items, barrier->expecters.count);
@@ -238,7 +242,8 @@ static void put_touch(describer *d, uf_touch *touch)
     tirx_map_put(&d->touches, touch, tirx_arena_copy(&d->u->run.arena, &next, sizeof next));
     put_stamp(d, touch->stamp);
     put(d, (uint64_t)touch->element_bytes << 12 | touch->mode << 8 | touch->origin << 4 | (unsigned)touch->is_inexact << 2 |
-               (unsigned)touch->is_accumulator << 1 | touch->needs_no_release);
+               touch->needs_no_release);
+    put(d, touch->accumulator);
     put_part(d, (uf_part){.kind = UF_DOUBT, .term = &touch->guard});
     put_part(d, (uf_part){.kind = UF_DROPPED, .term = &touch->term});
     if (touch->term) {
@@ -284,7 +289,7 @@ static void put_tensor_memory(describer *d, uf_block *block)
     put(d, block->allocations.count);
     TIRX_EACH (i, block->allocations) {
         uf_allocation *each = &block->allocations.items[i];
-        put(d, (uint64_t)each->first << 16 | (uint64_t)each->columns << 1 | each->is_live);
+        put(d, (uint64_t)each->first << 16 | (uint64_t)each->columns << 2 | (uint64_t)each->is_for_pair << 1 | each->is_live);
         put_part(d, (uf_part){.term = &each->start});
     }
     put_stamp(d, block->allocated);
@@ -292,7 +297,7 @@ static void put_tensor_memory(describer *d, uf_block *block)
     put(d, block->allocations_seen << 1 | block->has_relinquished);
     put(d, block->pair_steps.count);
     TIRX_EACH (i, block->pair_steps)
-        put(d, block->pair_steps.items[i]);
+        put(d, (uint64_t)block->pair_steps.items[i]);
 }
 
 static void put_block(describer *d, uf_block *block)

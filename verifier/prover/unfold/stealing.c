@@ -52,7 +52,7 @@ bool uf_cancel_cluster(uf_unfolder *u)
         sym_ref answer = next_answer(u);
         for (int rank = 0; rank < u->blocks && !uf_has_stopped(u); rank++) {
             uf_block *block = &u->run.blocks[rank];
-            uf_barrier *barrier = block == own || uf_literal(u, 2) ? uf_mbarrier_at(u, block, 1, seat, false) : NULL;
+            uf_barrier *barrier = block == own || uf_literal(u, 2) ? uf_mbarrier_at(u, block, 1, seat, true) : NULL;
             if (!barrier)
                 continue;
             uf_touch *touch = uf_touch_new(u, UF_WRITE, UF_BULK, uf_end_of(barrier), u->all->at[0]);

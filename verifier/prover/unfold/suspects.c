@@ -90,10 +90,13 @@ void uf_assume(uf_unfolder *u, uf_ordering ordering)
                                  "this is pipelined after the earlier work on its tensor memory"},
         [UF_USE_COMPLETES] = {"a `tcgen05.ld` is complete once one of its registers has been read",
                               "a `tcgen05.wait::ld` follows this load"},
+        [UF_WARP_COUNTS_TWICE] = {"a warp's `bar.arrive` and its `bar.sync` in one generation count as two arrivals",
+                                  "no warp arrives twice in this generation"},
     };
     void **is_stated = UF_REMEMBER(u, &texts[ordering], NULL);
     if (u->m->model->strict_ptx)
-        uf_fail(u, TIRX_RULE_MISSING_FENCE, NULL, texts[ordering].claim);
+        uf_fail(u, ordering == UF_WARP_COUNTS_TWICE ? TIRX_RULE_BARRIER_MISUSE : TIRX_RULE_MISSING_FENCE, NULL,
+                texts[ordering].claim);
     else if (!*is_stated)
         pv_state_assumption(u->m->model, "%s", texts[ordering].assumption);
     *is_stated = u;

@@ -6,6 +6,7 @@
 #include <string.h>
 
 enum { CHUNK = 16, WORDS = 4, LINE = 128, ALL_QUARTERS = 15, START_BITS = 16, SCALE_ID_UNIT = 1 << 30 };
+enum { FIRST_BIT_OF_N = 17, BITS_OF_N = 6, BITS_OF_A_PLACE = 13 };
 enum {
     MULTIPLY_D,
     MULTIPLY_A,
@@ -22,6 +23,7 @@ typedef struct {
     uf_seats seat;
     uf_origin origin;
     uf_block *block;
+    uint32_t accumulator;
     uf_found found;         /* Of all operands, in both blocks. */
     uint32_t unsound_words[2]; /* Of some chunk that a copy has read, for each half of a quarter of the lanes. */
 } work;
@@ -89,7 +91,7 @@ static void read_matrix(work *w, size_t operand, const pv_matrix *matrix)
 static void read_patch(work *w, sym_ref address, pv_patch patch, bool is_accumulator)
 {
     uf_touch *touch = touch_new(w, UF_READ);
-    touch->is_accumulator = is_accumulator;
+    touch->accumulator = is_accumulator ? w->accumulator : 0;
     int whole = patch.columns - patch.ends_short;
     if (whole)
         uf_touch_columns(w->u, w->block, touch, UF_SEAT(w->seat), address, ALL_QUARTERS, patch.lanes, whole, &w->found);
@@ -145,7 +147,7 @@ static void write_result(const work *w, uf_block *block, pv_patch patch)
     bool by_parts = w->origin == UF_CORE_COPY && !sym_is_false(w->found.undefined) && !strstr(modifiers->value, "b8x16");
     for (int part = 0; part < (by_parts ? 2 * patch.columns : 1); part++) {
         uf_touch *result = touch_new(w, UF_WRITE);
-        result->is_accumulator = w->origin == UF_CORE_MULTIPLY;
+        result->accumulator = w->accumulator;
         if (!by_parts || w->unsound_words[part % 2] >> part / 2 % WORDS & 1)
             result->undefined = w->found.undefined;
         result->may_have_overflowed = w->found.may_have_overflowed;
@@ -155,10 +157,20 @@ static void write_result(const work *w, uf_block *block, pv_patch patch)
     }
 }
 
+/* A number that two products share if they have the same accumulator, shape and `.cta_group`. */
+static uint32_t name_accumulator(uf_unfolder *u, uf_seats seat, bool is_pair, pv_patch patch)
+{
+    uint32_t n = (uint32_t)uf_number(u, MULTIPLY_INSTRUCTION, seat) >> FIRST_BIT_OF_N & ((1 << BITS_OF_N) - 1);
+    uint32_t shape = (uint32_t)patch.columns << BITS_OF_N | n;
+    shape = shape << 2 | (uint32_t)(patch.lanes == WARP_SIZE) << 1 | is_pair;
+    return shape << BITS_OF_A_PLACE | uf_place_of_columns(u, u->warp->block, uf_term(u, MULTIPLY_D, seat));
+}
+
 static void run_cores(uf_unfolder *u, uf_seats seat, bool is_pair, const pv_operands *operands)
 {
     work w = {.u = u, .seat = seat, .found.undefined = u->none->at[0]};
     w.origin = u->at->op == TIRX_OP_TMEM_COPY ? UF_CORE_COPY : UF_CORE_MULTIPLY;
+    w.accumulator = w.origin == UF_CORE_MULTIPLY ? name_accumulator(u, seat, is_pair, operands->d) : 0;
     int own = u->warp->block->rank;
     for (int side = 0; side <= is_pair; side++) {
         w.block = &u->run.blocks[own ^ side];

@@ -13,7 +13,8 @@ static bool misuse(uf_unfolder *u, const uf_instruction *other, const char *clai
 static uf_allocation *allocation_at(uf_unfolder *u, uf_block *block, sym_ref address, sym_int *within)
 {
     address = uf_settled(u, address);
-    TIRX_EACH (i, block->allocations) {
+    /* Only the first can have a start that is known. */
+    for (size_t i = block->allocations.count; i-- > 0;) {
         uf_allocation *each = &block->allocations.items[i];
         if (!each->is_live ||
             (!sym_is_const(each->start) && !sym_depends(u->ctx, address, sym_summands(each->start).atoms, 1)))
@@ -22,6 +23,15 @@ static uf_allocation *allocation_at(uf_unfolder *u, uf_block *block, sym_ref add
         return each;
     }
     return NULL;
+}
+
+uint32_t uf_place_of_columns(uf_unfolder *u, uf_block *block, sym_ref address)
+{
+    sym_int within = 0;
+    const uf_allocation *allocation = allocation_at(u, block, address, &within);
+    if (!allocation || within < 0 || within % UF_LANE_UNIT >= allocation->columns || within / UF_LANE_UNIT >= UF_TENSOR_LANES)
+        return 0;
+    return (uint32_t)(within / UF_LANE_UNIT / UF_LANE_GROUP * UF_TENSOR_COLUMNS + allocation->first + within % UF_LANE_UNIT);
 }
 
 /* The shadow has a cell for each column of each group of lanes. */
@@ -54,17 +64,17 @@ void uf_touch_columns(uf_unfolder *u, uf_block *block, uf_touch *touch, uf_seats
 }
 
 /* Either warp of a pair may stay until the other has come, but nothing is known to be ordered by that. */
-static bool meet_in_pair(uf_unfolder *u, size_t operand)
+static bool meet_in_pair(uf_unfolder *u, int step)
 {
     uf_warp *w = u->warp;
-    if (!uf_literal(u, operand))
-        return true;
+    if (!uf_literal(u, 2))
+        return !w->block->pair_steps.count || misuse(u, NULL, "all allocations have the same `.cta_group`");
     if (u->blocks % 2)
         return misuse(u, NULL, "this block is one of a pair");
     if (!w->stage) {
         w->stage = 1;
         w->awaited = (uf_stamp){.time = (uint32_t)w->block->pair_steps.count};
-        TIRX_ARENA_PUSH(&u->run.arena, w->block->pair_steps, u->at->op);
+        TIRX_ARENA_PUSH(&u->run.arena, w->block->pair_steps, step);
         /* Two warps of a block could otherwise each be matched with the other's partner. */
         if (w->block->stepped.first && !uf_knows(u, UF_ALL_LANES, UF_HAPPENED, w->block->stepped))
             return misuse(u, NULL, "this follows the block's earlier allocations and releases");
@@ -72,7 +82,7 @@ static bool meet_in_pair(uf_unfolder *u, size_t operand)
         uf_meet(u, UF_ALL_SEATS, false);
     }
     const uf_block *peer = &u->run.blocks[w->block->rank ^ 1];
-    return peer->pair_steps.count > w->awaited.time && (peer->pair_steps.items[w->awaited.time] == u->at->op ||
+    return peer->pair_steps.count > w->awaited.time && (peer->pair_steps.items[w->awaited.time] == step ||
                                                    misuse(u, NULL, "the other block of the pair does the same"));
 }
 
@@ -150,9 +160,8 @@ static bool allocate(uf_unfolder *u, int columns)
 {
     uf_block *block = u->warp->block, *peer = uf_literal(u, 2) ? &u->run.blocks[block->rank ^ 1] : NULL;
     if (block->allocations.count > block->allocations_seen++)
-        return block->allocations.items[block->allocations.count - 1].columns == columns ||
-               misuse(u, NULL, "the other block of the pair allocates as many columns");
-    uf_allocation made = {.start = start_of(u, columns), .columns = columns, .is_live = true};
+        return true;
+    uf_allocation made = {.start = start_of(u, columns), .columns = columns, .is_live = true, .is_for_pair = peer};
     uf_stamp stamp = {uf_agents_new(u, 1), 1, 1};
     return allocate_in(u, block, made, stamp) && (!peer || allocate_in(u, peer, made, stamp));
 }
@@ -161,11 +170,11 @@ bool uf_allocate_columns(uf_unfolder *u)
 {
     if (!uf_actors(u))
         return true;
-    if ((!u->warp->stage && !is_next_in_line(u)) || !meet_in_pair(u, 2))
-        return false;
     sym_int columns = uf_constant(u, warp_term(u, 1));
     if (!is_possible_size(u, columns))
         return misuse(u, NULL, "the size of this allocation is a power of two from 32 to 512");
+    if ((!u->warp->stage && !is_next_in_line(u)) || !meet_in_pair(u, (int)columns))
+        return false;
     uf_block *block = NULL;
     uf_touch *result = uf_touch_new(u, UF_WRITE, UF_PLAIN, uf_warp_now(u, UF_AT_ONCE), u->all->at[0]);
     warp_term(u, 0);
@@ -185,12 +194,13 @@ bool uf_release_columns(uf_unfolder *u)
 {
     if (!uf_actors(u))
         return true;
-    if (!meet_in_pair(u, 2))
-        return false;
     sym_int within = 0;
     uf_allocation *allocation = allocation_at(u, u->warp->block, warp_term(u, 0), &within);
-    if (!allocation || within || uf_constant(u, warp_term(u, 1)) != allocation->columns)
+    if (!allocation || within || uf_constant(u, warp_term(u, 1)) != allocation->columns ||
+        allocation->is_for_pair != (bool)uf_literal(u, 2))
         return misuse(u, NULL, "this releases exactly one allocation");
+    if (!meet_in_pair(u, -allocation->columns))
+        return false;
     uf_stamp stamp = uf_warp_now(u, UF_AT_ONCE);
     mark_columns(u, u->warp->block, allocation, stamp);
     allocation->is_live = false;
@@ -288,6 +298,7 @@ bool uf_tensor_fence(uf_unfolder *u)
     w->lacks_fence_before &= ~seats;
     UF_EACH_SEAT(seat, w->knows.streams[UF_CORES] ? seats : 0)
     uf_complete(u, seat, UF_ISSUED, w->knows.time);
+    w->knows.has_met &= !w->knows.streams[UF_CORES];
     w->knows.time++;
     return true;
 }

@@ -32,14 +32,14 @@ typedef struct {
 typedef struct {
     uf_stamp end; /* The generation that it is for, but with the seats that test. */
     const uf_lanes *result;
-    bool acquires;
+    bool acquires, is_within_block;
 } uf_test;
 
 /* Bytes that a thread delivers on some paths only, so far. */
 typedef struct {
     uf_stamp end; /* The generation that they count in, but with the seat that delivers. */
     sym_ref when;
-    uint32_t time;
+    uf_clock knew; /* What had happened before the first of them. It is in the run's arena. */
 } uf_promise;
 
 typedef struct uf_warp {
@@ -62,6 +62,7 @@ typedef struct uf_warp {
     TIRX_VEC(uf_test) tests;
     TIRX_VEC(uf_promise) promises;
     uint32_t cluster_generation; /* Counted from 1, if it has arrived at the cluster's barrier and not waited yet. */
+    size_t synchronized_at;      /* The latest barrier at which it has waited for other warps. */
     int registers;
     TIRX_VEC(int) budgets; /* The counts of registers that it has had since. */
     const uf_instruction *budgeted_by;
@@ -90,7 +91,8 @@ typedef struct uf_barrier {
     /* An mbarrier. */
     bool has_remote_release;
     const uf_instruction *initialized_by;
-    uf_stamp initialized;
+    uf_stamp initialized, fenced; /* The second is the next proxy fence of that thread, if any. */
+    int64_t expected;            /* In this generation. */
     sym_ref balance;             /* The bytes that are expected and not delivered. */
     TIRX_VEC(uf_waiter) waiters; /* For the last generation. */
     TIRX_VEC(uf_waiter) expecters;
@@ -113,7 +115,7 @@ typedef struct {
     uf_origin origin;
     int element_bytes;     /* Of an atomic. */
     bool is_inexact;       /* It touches only some of the bytes that it is recorded for. */
-    bool is_accumulator;   /* Of a tensor core. */
+    uint32_t accumulator;  /* The place and the shape of that of a tensor core, or 0. */
     bool needs_no_release; /* Any barrier passes it on. */
     size_t serial;
 
@@ -159,7 +161,7 @@ typedef struct {
 typedef struct {
     sym_ref start; /* As the kernel sees it. */
     int first, columns;
-    bool is_live;
+    bool is_live, is_for_pair;
 } uf_allocation;
 
 /* Something that has to be over when a block exits. */
@@ -186,7 +188,7 @@ typedef struct uf_block {
     uf_stamp allocated;
     size_t allocations_seen; /* By its own warps. */
     bool has_relinquished;
-    TIRX_VEC(tirx_op_id) pair_steps; /* The allocations and releases so far that take both blocks of a pair. */
+    TIRX_VEC(int) pair_steps; /* The columns of its allocations with the other block so far, negated for a release. */
     uf_stamp stepped;
 
     int spare_registers;
@@ -368,7 +370,8 @@ typedef enum {
     UF_BLOCK_SCOPE_SUFFICES,
     UF_COMPLETIONS_PASS,
     UF_CORES_KEEP_ORDER,
-    UF_USE_COMPLETES
+    UF_USE_COMPLETES,
+    UF_WARP_COUNTS_TWICE
 } uf_ordering;
 /* The proof lists it, or with --strict-ptx fails. */
 void uf_assume(uf_unfolder *u, uf_ordering ordering);
@@ -465,6 +468,8 @@ void uf_touch_range(uf_unfolder *u, uf_memory *memory, uf_touch *touch, uf_seats
 uint32_t uf_unsound_elements(const uf_unfolder *u, const uf_memory *memory, int64_t offset, int size, int count);
 /* The one write that all those bytes of shared memory have, or NULL. */
 const uf_touch *uf_writer_of(const uf_unfolder *u, const uf_memory *memory, int64_t offset, int bytes);
+/* That one of the bytes, which are within the memory, is not initialized. */
+sym_ref uf_undefined_in(uf_unfolder *u, const uf_memory *memory, int64_t offset, int64_t bytes);
 /* What a load of an integer `dtype` finds, or NULL if that is not known. With `must`, it is then an unknown. */
 sym_ref uf_contents(uf_unfolder *u, const uf_memory *memory, int64_t offset, tirx_dtype dtype, bool must);
 void uf_memory_free(uf_memory *memory);
@@ -517,6 +522,9 @@ void uf_end_generation(uf_unfolder *u, uf_barrier *barrier);
 uf_barrier *uf_mbarrier_at(uf_unfolder *u, uf_block *block, size_t operand, uf_seats seat, bool is_by_copy);
 /* Once no warp can go on: decides whether the bytes of some generation add up, or returns false. */
 bool uf_settle_balances(uf_unfolder *u);
+/* The seats have run a proxy fence. */
+void uf_fence_initializations(uf_unfolder *u, uf_seats seats);
+void uf_check_open_generations(uf_unfolder *u, const uf_block *block);
 /* When what counts in the current generation is complete. */
 uf_stamp uf_end_of(const uf_barrier *barrier);
 void uf_deliver(uf_unfolder *u, uf_barrier *barrier, uf_seats seat, sym_ref guard, int64_t bytes);
@@ -545,6 +553,8 @@ enum { UF_TENSOR_LANES = 128, UF_TENSOR_COLUMNS = 576, UF_LANE_GROUP = 16, UF_LA
 /* Touches `columns` from `address` in `lanes` of each of the `quarters`, which are bits. */
 void uf_touch_columns(uf_unfolder *u, uf_block *block, uf_touch *touch, uf_seats seats, sym_ref address,
                       unsigned quarters, int lanes, int columns, uf_found *found);
+/* A number below 2^13 that tells apart the addresses that may be used. */
+uint32_t uf_place_of_columns(uf_unfolder *u, uf_block *block, sym_ref address);
 void uf_check_released(uf_unfolder *u, const uf_block *block);
 uf_handler uf_allocate_columns, uf_release_columns, uf_relinquish, uf_move_registers, uf_wait_for_moves,
     uf_tensor_fence, uf_use_cores, uf_commit_cores;

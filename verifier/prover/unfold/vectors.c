@@ -41,6 +41,20 @@ const uf_lanes *uf_equals(uf_unfolder *u, const uf_lanes *lanes, sym_int value)
     return uf_map(u, are_equal, lanes, uf_uniform(u, sym_const(u->ctx, value)), NULL);
 }
 
+static const uf_lanes *sound_in_each_lane(uf_unfolder *u)
+{
+    sym_ref masks[UF_SEATS] = {0};
+    for (int lane = 0; lane < WARP_SIZE; lane++) {
+        uint32_t sound = 0;
+        for (size_t i = 0; i < u->at->operands.count && i < 32; i++) {
+            const uf_lanes *undefined = uf_operand_value(u, i).undefined;
+            sound |= (uint32_t)(!undefined || (!uf_is_split(undefined) && undefined->no >> lane & 1)) << i;
+        }
+        masks[lane] = sym_const(u->ctx, sound);
+    }
+    return uf_lanes_of(u, masks);
+}
+
 uf_value uf_pack(uf_unfolder *u)
 {
     const uf_lanes *variable = uf_uniform(u, pv_lane(u->m, u->at->result->dtype.lanes));
@@ -55,6 +69,7 @@ uf_value uf_pack(uf_unfolder *u)
     }
     vector.term = terms.term;
     vector.sound_elements = sound;
+    vector.sound_in_lanes = vector.undefined ? sound_in_each_lane(u) : NULL;
     return vector;
 }
 
@@ -67,5 +82,6 @@ uf_value uf_unpack(uf_unfolder *u)
     if (uf_is_sound(value.sound_elements, (int)uf_literal(u, 1)))
         value.undefined = NULL;
     value.sound_elements = 0;
+    value.sound_in_lanes = NULL;
     return value;
 }

@@ -155,6 +155,7 @@ bool uf_shuffle(uf_unfolder *u)
         result.undefined = has_all ? result.undefined : u->all;
         result.sound_elements = 0;
     }
+    result.sound_in_lanes = NULL;
     uf_give(u, result);
     return true;
 }
