@@ -4,20 +4,20 @@
 
 #include <stdlib.h> // XXX
 
-enum { STEPS_FOR_REPLAYS = 80000000, WORK_OF_A_COSTLY_ATTEMPT = 15000000 };
+enum { STEPS_FOR_REPLAYS = 80000000, WORK_OF_A_COSTLY_ATTEMPT = 15000000, WORK_FOR_ANY_ATTEMPT = 200000 };
 
 typedef struct {
     const tirx_node *function, *module;
     const tirx_verify_options *options;
     bool wants_all;
     int64_t steps; /* Those that are left for replays. */
-    uint64_t work;
+    uint64_t work, next_limit;
     bool may_gain_by_another, lacks_identities;
 } task;
 
 static tirx_status attempt(tirx_ctx *ctx, task *t, bool is_first, tirx_report *report)
 {
-    uf_result result = {.builder.ctx = &(tirx_ctx){0}, .may_generalize = is_first, .identifies = t->lacks_identities};
+    uf_result result = {.builder.ctx = &(tirx_ctx){0}, .may_generalize = is_first, .identifies = t->lacks_identities, .max_work = t->next_limit};
     pv_hints hints = {.run_launch = uf_unfold_launch, .data = &result};
     pv_model model;
     pv_model_build(&model, t->function, t->module, t->options, &hints, NULL);
@@ -37,6 +37,7 @@ static tirx_status attempt(tirx_ctx *ctx, task *t, bool is_first, tirx_report *r
         pv_report_the_rest(&checker, result.failures.count, report);
     pv_add_assumptions(report, &model);
     t->work += sym_work(model.ctx) + result.work;
+    t->next_limit = result.has_generalized ? WORK_FOR_ANY_ATTEMPT + 4 * result.work : 0;
     t->may_gain_by_another = result.has_generalized && t->work < WORK_OF_A_COSTLY_ATTEMPT;
     pv_checker_free(&checker);
     sym_ctx_free(model.ctx);

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 enum { MAX_GUARDED_ROUNDS = 256 };
-#define MAX_WORK UINT64_C(1200000000)
 
 uf_value uf_operand_value(const uf_unfolder *u, size_t operand)
 {
@@ -336,7 +335,7 @@ bool uf_run_warp(uf_unfolder *u)
     while (w->next < u->program.code.count && !uf_has_stopped(u)) {
         const uf_instruction *at = u->at = u->program.code.items[w->next];
         int stage = w->stage;
-        if (++u->work > MAX_WORK)
+        if (++u->work > u->max_work)
             return uf_refuse(u, "following this kernel takes too long" UF_FIX_SIZES);
         if (w->guard == u->none && !closes_a_block(at)) {
             w->next = at->code == UF_REPEAT ? w->next + 1 : at->target;

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum { MAX_WORK = 30000000 };
 enum { FIRST_SHARED_ADDRESS = 1024, SHARED_ADDRESSES = 1 << 18, MAX_SAVED = 100, HISTORIES_BEFORE_A_COPY = 200000 };
 
 static bool is_only_unfolded(const tirx_node *node)
@@ -211,6 +212,7 @@ void uf_unfold_launch(pv_machine *m, const tirx_region *region, void *data)
     pv_launch *launch = m->launch, *of_clusters = TIRX_ARENA_NEW(m->arena, pv_launch, 1);
     uf_unfolder *u = TIRX_ARENA_NEW(m->arena, uf_unfolder, 1);
     *u = (uf_unfolder){.m = m, .ctx = m->ctx, .arena = m->arena, .result = data};
+    u->max_work = (u->result->max_work ? u->result->max_work : MAX_WORK) * UF_WORK_OF_A_SOLVER_STEP;
     if (m->loop || m->probing || !lay_out(u, launch, of_clusters)) {
         pv_give_up(m, &region->base,
                    "a kernel of this kind is modelled only outside loops, with blocks and clusters of a constant size");

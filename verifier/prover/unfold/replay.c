@@ -1,11 +1,12 @@
 /* Replaying what an unfolding suspects. Its kernels are large and their sizes mostly fixed, so there are few runs, each
- * of one cluster, and they differ in the schedule. */
+ * of one cluster or two, and they differ in the schedule. */
 #include "../../interp/trial.h"
 #include "unfold.h"
 
 #include "verifier/input_options.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     MAX_CELLS = 4096,
@@ -54,19 +55,27 @@ static const tirx_finding *best_of(const tirx_report *seen, const pv_suspect *su
     return best;
 }
 
+static void add_cluster(sym_ctx *ctx, const sym_model *model, const pv_launch *launch, const pv_instance *at,
+                        tirx_input *input)
+{
+    tirx_input_block block = {launch->index, {0}};
+    sym_int blocks = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        block.index[axis] = (int64_t)sym_evaluate(model, pv_at(ctx, at, launch->block[axis]));
+        blocks *= sym_evaluate(model, launch->grid_dim[axis]);
+    }
+    if (blocks > 1 && (!input->blocks.count || memcmp(input->blocks.items->index, block.index, sizeof block.index) != 0))
+        TIRX_PUSH(input->blocks, block);
+}
+
 /* It names every element that the model does, since the preconditions may be about many. */
 static tirx_input input_of(const pv_model *events, const pv_suspect *suspect, const sym_model *model)
 {
     tirx_input input = pv_whole_input_of(events, model, MAX_CELLS);
-    const pv_launch *launch = suspect->place->launch;
-    tirx_input_block block = {launch ? launch->index : 0, {0}};
-    sym_int blocks = 1;
-    for (int axis = 0; launch && axis < 3; axis++) {
-        block.index[axis] = (int64_t)sym_evaluate(model, launch->block[axis]);
-        blocks *= sym_evaluate(model, launch->grid_dim[axis]);
-    }
-    if (blocks > 1)
-        TIRX_PUSH(input.blocks, block);
+    if (suspect->place->launch)
+        add_cluster(events->ctx, model, suspect->place->launch, NULL, &input);
+    if (suspect->place->launch && suspect->other_at)
+        add_cluster(events->ctx, model, suspect->place->launch, suspect->other_at, &input);
     input.strict_ptx = events->strict_ptx;
     return input;
 }

@@ -262,7 +262,7 @@ typedef struct uf_unfolder {
     tirx_map answers;
     TIRX_VEC(const uf_ticket *) tickets;
     TIRX_VEC(struct uf_footprint *) footprints;
-    uint64_t work;
+    uint64_t work, max_work;
     bool has_failed;
 
     uf_run run;
