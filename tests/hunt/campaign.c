@@ -44,13 +44,18 @@ static bool is_new(void *data, uint64_t hash)
     }
 }
 
+hunt_case planned_case(tirx_arena *arena, const campaign *plan, uint64_t seed)
+{
+    hunt_case made = make_case(arena, plan->originals, seed);
+    return plan->unfolds ? for_unfolding(arena, made) : made;
+}
+
 static void judge_seed(void *data, size_t index, cli_outcome *outcome)
 {
     const batch *taken = data;
     tirx_arena arena = {0};
     double start = processor_seconds();
-    hunt_case tried = make_case(&arena, taken->plan->originals, taken->seeds[index]);
-    tried.unfolds = taken->plan->unfolds;
+    hunt_case tried = planned_case(&arena, taken->plan, taken->seeds[index]);
     judge_case(&tried, is_new, taken->shared, start, outcome);
     tirx_arena_free(&arena);
 }

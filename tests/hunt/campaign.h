@@ -15,6 +15,7 @@ typedef struct {
     cli_limits limits;
 } campaign;
 
+hunt_case planned_case(tirx_arena *arena, const campaign *plan, uint64_t seed);
 /* Leaves out the seeds that the log has already. False if it could not go on, which it has said. */
 bool run_campaign(const campaign *plan);
 

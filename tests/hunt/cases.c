@@ -5,8 +5,10 @@
 #include "generator/generate.h"
 #include "mutants.h"
 #include "tirx/reflect.h"
+#include "verifier/input_options.h"
 
 #include <glob.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { SEEDS_PER_MUTANT = 5 };
@@ -133,5 +135,35 @@ hunt_case make_case(tirx_arena *arena, const corpus *originals, uint64_t seed)
     made.script = source_of(made.seed) == MUTANT ? make_mutant(arena, originals, dice, &made.sizes, &origin)
                                                  : make_generated(arena, dice, &origin);
     made.origin = tirx_text_finish(&origin, arena);
+    return made;
+}
+
+/* Unfolding follows most loops round by round, so it decides few kernels whose sizes have no bounds. */
+hunt_case for_unfolding(tirx_arena *arena, hunt_case made)
+{
+    enum { SEEDS_PER_UNBOUNDED = 7, SMALL = 4, LARGE = 34 };
+    tirx_ctx ctx = {0};
+    tirx_pool inputs = {0};
+    TIRX_VEC(const char *) bounds = {0};
+    subject read = {0}, bounded = {0};
+    made.unfolds = true;
+    if (made.seed % SEEDS_PER_UNBOUNDED && subject_read(&ctx, made.script, NULL, 0, &read))
+        tirx_scalar_inputs(tirx_as_function(read.function), &inputs);
+    TIRX_EACH (i, inputs) {
+        int most = made.seed / SEEDS_PER_UNBOUNDED % inputs.count == i ? LARGE : SMALL;
+        tirx_dtype dtype = tirx_dtype_of(inputs.items[i]);
+        if (dtype.code == TIRX_INT)
+            TIRX_ARENA_PUSH(arena, bounds,
+                            tirx_arena_printf(arena, "%d <= %s <= %d", -SMALL, tirx_as_var(inputs.items[i])->name, most));
+    }
+    if (bounds.count && subject_read(&ctx, made.script, bounds.items, bounds.count, &bounded)) {
+        tirx_builder builder = {.ctx = &ctx};
+        made.script = print_script(arena, module_around(&builder, bounded.function, bounded.module), bounded.function);
+        tirx_builder_free(&builder);
+    }
+    free((void *)inputs.items);
+    subject_free(&bounded);
+    subject_free(&read);
+    tirx_ctx_clear(&ctx);
     return made;
 }

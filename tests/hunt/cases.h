@@ -32,5 +32,7 @@ typedef struct {
 
 case_source source_of(uint64_t seed);
 hunt_case make_case(tirx_arena *arena, const corpus *originals, uint64_t seed);
+/* The same case, to be verified as with `--unfold`. Most get small bounds on their sizes. */
+hunt_case for_unfolding(tirx_arena *arena, hunt_case made);
 
 #endif

@@ -118,7 +118,7 @@ static int act(const settings *chosen, tirx_arena *arena)
 {
     campaign plan = chosen->plan;
     if (chosen->action == SHOW) {
-        hunt_case shown = make_case(arena, plan.originals, plan.first_seed);
+        hunt_case shown = planned_case(arena, &plan, plan.first_seed);
         printf("# %s\n%s", shown.origin, shown.script.text);
         return EXIT_SUCCESS;
     }

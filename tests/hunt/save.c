@@ -67,8 +67,7 @@ static void write_as_test(const shrinking *state, named_script smallest, tirx_te
 bool shrink_and_save(const campaign *plan, uint64_t seed)
 {
     tirx_arena arena = {0};
-    shrinking state = {.limits = plan->limits, .tried = make_case(&arena, plan->originals, seed)};
-    state.tried.unfolds = plan->unfolds;
+    shrinking state = {.limits = plan->limits, .tried = planned_case(&arena, plan, seed)};
     state.result = judge_in_worker(&state.tried, plan->limits, &state.outcome);
     /* A candidate that takes far longer has become something else. */
     double seconds = record_of(&state.outcome, seed).seconds;

@@ -96,6 +96,7 @@ prover = declare_dependency(
     'unfold/lanes.c',
     'unfold/launch.c',
     'unfold/locals.c',
+    'unfold/loops.c',
     'unfold/matching.c',
     'unfold/mbarriers.c',
     'unfold/needs.c',

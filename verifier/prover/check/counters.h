@@ -53,4 +53,7 @@ pv_stops pv_likely_runners(pv_checker *checker, const pv_place *place, const pv_
 sym_ref pv_leads_to(pv_checker *checker, pv_stop first, pv_stop second, const pv_place *around);
 void pv_seek_rungs(pv_checker *checker, pv_counter *counter);
 
+/* early_starts.c: whether the launch may start while those before it are still running. */
+bool pv_starts_early(const pv_launch *launch);
+
 #endif

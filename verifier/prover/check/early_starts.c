@@ -1,7 +1,7 @@
 /* Programmatic dependent launch: until it has waited, a launch may run beside those before it. */
 #include "counters.h"
 
-static bool starts_early(const pv_launch *launch)
+bool pv_starts_early(const pv_launch *launch)
 {
     const tirx_node *field = tirx_launch_field(tirx_as_region(launch->node), "programmatic_stream_serialization");
     return field && !(tirx_as_int_imm(field) && !tirx_as_int_imm(field)->value);
@@ -42,7 +42,7 @@ static sym_ref are_parted(const pv_model *model, const pv_place *first, const pv
     sym_ref parted = sym_bool(ctx, false);
     for (size_t i = 0; model->launches.items[i] != second->launch; i++) {
         const pv_launch *launch = model->launches.items[i];
-        if (starts_early(launch) || pv_common_loop(launch->host_loop, second->loop) != launch->host_loop)
+        if (pv_starts_early(launch) || pv_common_loop(launch->host_loop, second->loop) != launch->host_loop)
             continue;
         pv_terms coordinates = {0};
         pv_instance origin = {0};
@@ -87,7 +87,7 @@ void pv_check_early_starts(pv_checker *checker)
         for (size_t j = 0; root->space == PV_GLOBAL && j < root->accesses.count; j++) {
             const pv_access *second = root->accesses.items[j];
             const pv_launch *launch = second->place.launch;
-            if (!launch || !starts_early(launch) || (launch == checker->model->launches.items[0] && !launch->host_loop))
+            if (!launch || !pv_starts_early(launch) || (launch == checker->model->launches.items[0] && !launch->host_loop))
                 continue;
             sym_ref early = is_early(checker, second);
             if (pv_refute(checker, early))

@@ -83,6 +83,9 @@ static void add_memory(houdini *search, const pv_root *root)
     bool starts_in_range = root->least && root->bytes && !root->view->has_layout && !root->view->swizzle.length;
     if ((root->is_param && !starts_in_range) || root->feeds != PV_FEEDS_ADDRESS || !root->accesses.count)
         return;
+    /* The stores of an unfolded launch are not among the accesses. */
+    if (root->is_handed && search->checker->model->hints->run_launch)
+        return;
     tirx_dtype dtype = root->is_param ? root->view->dtype : root->accesses.items[0]->dtype;
     sym_ref *slot = TIRX_ARENA_NEW(search->arena, sym_ref, 1);
     *slot = sym_var(ctx, root->name, -SYM_INFINITY, SYM_INFINITY);

@@ -91,9 +91,12 @@ static void describe_stored(uf_unfolder *u, const warp_access *a, uf_touch *touc
             touch->undefined = sym_or(u->ctx, touch->undefined, uf_at(u, stored->undefined, seat));
         agree &= seat == first || stored->is_uniform || (has_term && stored->term->at[seat] == touch->term);
     }
-    if (a->mode == UF_WRITE && seats != UF_SEAT(first))
-        uf_fail_where(u, agree ? TIRX_RULE_SAME_VALUE_RACE : TIRX_RULE_DATA_RACE, u->at, touch->guard,
-                      "the lanes that store to one place here store the same");
+    if (a->mode != UF_WRITE || seats == UF_SEAT(first))
+        return;
+    static const char claim[] = "the lanes that store to one place here store the same";
+    uf_fail_where(u, TIRX_RULE_DATA_RACE, u->at, agree ? sym_and(u->ctx, touch->guard, touch->undefined) : touch->guard,
+                  claim);
+    uf_fail_where(u, TIRX_RULE_SAME_VALUE_RACE, u->at, touch->guard, claim);
 }
 
 static uint32_t sound_elements_of(const uf_value *value, uf_seats seats)

@@ -1,6 +1,7 @@
 /* From the statements of a launch to flat code. */
 #include "unfolder.h"
 
+#include "../check/counters.h"
 #include "tirx/private/query.h"
 
 #include <stdlib.h>
@@ -15,8 +16,25 @@ uf_instruction *uf_instruction_new(uf_compiler *c, uf_opcode code, const tirx_no
     return made;
 }
 
+/* Until it has waited, a launch that starts early may only read what no earlier one has written. */
+static void check_early(uf_compiler *c, const uf_instruction *at)
+{
+    bool is_call = at->code == UF_CALL;
+    unsigned written = is_call ? uf_operator_for(tirx_op_builtin(at->op))->written : at->code == UF_STORE;
+    c->is_early &= !is_call || at->op != TIRX_OP_AWAIT_LAUNCHES;
+    for (size_t i = 0; (is_call || at->code == UF_LOAD || at->code == UF_STORE) && i < at->operands.count; i++) {
+        const uf_storage *storage = at->operands.items[i].slot->storage;
+        if (storage && storage->root->space == PV_GLOBAL && (written >> i & 1 || !storage->root->is_pristine))
+            pv_give_up(c->m, c->statement,
+                       "in a kernel of this kind, a thread must pass `griddepcontrol.wait` on its way to this access");
+    }
+}
+
 void uf_emit(uf_compiler *c, uf_instruction *instruction)
 {
+    if (c->is_early)
+        check_early(c, instruction);
+    instruction->may_be_skipped = c->skippable;
     if (instruction->result && instruction->result->index == SIZE_MAX)
         instruction->result->index = c->live_values++;
     if (c->live_values > c->program->values)
@@ -67,6 +85,13 @@ static void close_block(uf_compiler *c, size_t first)
             c->program->code.items[i]->target = here(c);
 }
 
+/* It goes on to the next instruction and says so, which keeps it out of the block around. */
+static void emit_closer(uf_compiler *c, uf_opcode code, const tirx_node *node)
+{
+    uf_instruction *closer = emit_marker(c, code, node, NULL);
+    closer->target = here(c);
+}
+
 static void enter(uf_compiler *c)
 {
     if (++c->depth > c->program->depth)
@@ -86,11 +111,12 @@ void uf_compile_branch(uf_compiler *c, const tirx_node *node, const tirx_node *c
     enter(c);
     for (int side = 0; side < 2; side++) {
         size_t first = here(c), live = c->live_values;
+        bool is_early = c->is_early;
         compile_arm(c, side, data);
+        c->is_early = is_early;
         c->live_values = live;
         close_block(c, first);
-        /* Each marker that goes on to the next instruction says so, which keeps it out of the block around. */
-        emit_marker(c, side ? UF_END_IF : UF_ELSE, node, NULL)->target = here(c);
+        emit_closer(c, side ? UF_END_IF : UF_ELSE, node);
     }
     c->depth--;
     opener->is_decisive = c->decisions != decisions;
@@ -126,21 +152,23 @@ static bool is_plain_loop(uf_compiler *c, const tirx_for *loop)
     return !c->m->model->unsupported;
 }
 
-static void compile_loop(uf_compiler *c, const tirx_node *stmt)
+/* The bounds are read before the first round, whether or not there is one. Returns the counter. */
+static uf_slot *compile_bounds(uf_compiler *c, const tirx_for *loop, uf_instruction *opener)
+{
+    uf_slot *counter = uf_slot_new(c, tirx_dtype_of(loop->var));
+    assign(c, &loop->base, counter, uf_compile_value(c, loop->begin));
+    tirx_map_put(&c->slots, loop->var, counter);
+    uf_add_operand(c, opener, loop->begin, counter);
+    uf_add_operand(c, opener, loop->end, uf_compile_passive(c, loop->end));
+    uf_add_operand(c, opener, loop->step, uf_compile_passive(c, loop->step));
+    return counter;
+}
+
+/* From the head of a loop to the jump back there. Returns its test. */
+static uf_instruction *compile_round(uf_compiler *c, const tirx_node *stmt, uf_slot *counter)
 {
     const tirx_for *counted = tirx_as_for(stmt);
-    if (counted && !is_plain_loop(c, counted))
-        return;
-    uf_slot *counter = counted ? uf_slot_new(c, tirx_dtype_of(counted->var)) : NULL;
-    if (counted) {
-        assign(c, stmt, counter, uf_compile_value(c, counted->begin));
-        tirx_map_put(&c->slots, counted->var, counter);
-    }
-    size_t decisions = c->decisions, live = c->live_values;
-    uf_instruction *opener = emit_marker(c, UF_LOOP, stmt, NULL);
-    enter(c);
-    c->loops++;
-    size_t head = here(c);
+    size_t head = here(c), live = c->live_values;
     c->passive += counted != NULL;
     uf_slot *goes_on =
         uf_compile_condition(c, counted ? tirx_make_binary(c->builder, TIRX_LT, counted->var, counted->end)
@@ -149,20 +177,47 @@ static void compile_loop(uf_compiler *c, const tirx_node *stmt)
     uf_instruction *test = emit_marker(c, UF_WHILE, stmt, goes_on);
     c->live_values = live;
     size_t body = here(c);
+    bool is_early = c->is_early;
     compile_block(c, counted ? counted->body : tirx_as_while(stmt)->body);
+    c->is_early = is_early;
     close_block(c, body);
-    emit_marker(c, UF_NEXT, stmt, NULL)->target = here(c);
+    emit_closer(c, UF_NEXT, stmt);
     if (counted)
         assign(c, stmt, counter,
                uf_compile_passive(c, tirx_make_binary(c->builder, TIRX_ADD, counted->var, counted->step)));
     c->live_values = live;
     emit_marker(c, UF_REPEAT, stmt, NULL)->target = head;
     close_block(c, head);
+    return test;
+}
+
+static void compile_loop(uf_compiler *c, const tirx_node *stmt)
+{
+    const tirx_for *counted = tirx_as_for(stmt);
+    if (counted && !is_plain_loop(c, counted))
+        return;
+    uf_instruction *opener = uf_instruction_new(c, UF_LOOP, stmt);
+    uf_slot *counter = counted ? compile_bounds(c, counted, opener) : NULL;
+    size_t decisions = c->decisions;
+    bool breaks = c->breaks;
+    uf_emit(c, opener);
+    enter(c);
+    c->loops++;
+    c->breaks = false;
+    uf_instruction *test = compile_round(c, stmt, counter);
+    test->is_decisive = c->decisions != decisions;
+    opener->runs_its_course = !c->breaks && !test->is_decisive;
     opener->loop_end = here(c);
-    emit_marker(c, UF_END_LOOP, stmt, NULL)->target = here(c);
+    emit_closer(c, UF_END_LOOP, stmt);
+    c->breaks = breaks;
     c->loops--;
     c->depth--;
-    test->is_decisive = c->decisions != decisions;
+}
+
+static void compile_jump(uf_compiler *c, const tirx_node *stmt)
+{
+    c->breaks |= stmt->kind == TIRX_BREAK;
+    emit_marker(c, stmt->kind == TIRX_BREAK ? UF_BREAK : UF_CONTINUE, stmt, NULL);
 }
 
 static void compile_allocation(uf_compiler *c, const tirx_bind *bind)
@@ -177,7 +232,7 @@ static void compile_allocation(uf_compiler *c, const tirx_bind *bind)
     pv_root *root = is_local ? pv_root_new(m, bind->var) : pv_allocate(m, bind->var, &bind->base).root;
     if (m->model->unsupported)
         return;
-    if (!sym_is_const(root->bytes) || root->bytes->constant > (is_local ? MAX_LOCAL_BYTES : UF_BLOCK_STRIDE / 2)) {
+    if (!sym_is_const(root->bytes) || root->bytes->constant < 0 || root->bytes->constant > (is_local ? MAX_LOCAL_BYTES : UF_BLOCK_STRIDE / 2)) {
         pv_give_up(m, c->statement, "the size of `%s` must be a small constant in a kernel of this kind", root->name);
         return;
     }
@@ -223,7 +278,10 @@ static void compile_exit(uf_compiler *c, const tirx_node *node)
 
 static void compile_check(uf_compiler *c, const tirx_node *node, const tirx_node *condition)
 {
-    emit_marker(c, UF_CALL, node, uf_compile_condition(c, condition))->op = TIRX_OP_TRAP_UNLESS;
+    uf_instruction *check = uf_instruction_new(c, UF_CALL, node);
+    check->op = TIRX_OP_TRAP_UNLESS;
+    uf_add_operand(c, check, node, uf_compile_condition(c, condition));
+    uf_emit(c, check);
 }
 
 static void compile_evaluation(uf_compiler *c, const tirx_node *value)
@@ -260,7 +318,7 @@ static void compile_statement(uf_compiler *c, const tirx_node *stmt)
     else if (stmt->kind == TIRX_SEQ)
         compile_block(c, stmt);
     else if ((stmt->kind == TIRX_BREAK || stmt->kind == TIRX_CONTINUE) && c->loops)
-        emit_marker(c, stmt->kind == TIRX_BREAK ? UF_BREAK : UF_CONTINUE, stmt, NULL);
+        compile_jump(c, stmt);
     else if (stmt->kind == TIRX_RETURN && tirx_as_int_imm(tirx_as_return(stmt)->value))
         compile_exit(c, stmt);
     else
@@ -297,6 +355,7 @@ void uf_compile(uf_unfolder *u, const tirx_region *region)
         .u = u, .m = u->m, .program = &u->program, .builder = &u->result->builder, .statement = &region->base};
     if (!tirx_is_op(&region->base, TIRX_OP_DEVICE_ENTRY))
         pv_give_up(u->m, &region->base, "a kernel of this kind is modelled only under `T.device_entry`");
+    c.is_early = u->m->model->launches.count && pv_starts_early(u->launch);
     compile_block(&c, region->body);
     close_block(&c, 0);
     if (!u->m->model->unsupported)

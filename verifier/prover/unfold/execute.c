@@ -3,7 +3,6 @@
 
 #include <stdlib.h>
 
-enum { MAX_GUARDED_ROUNDS = 256 };
 
 uf_value uf_operand_value(const uf_unfolder *u, size_t operand)
 {
@@ -145,12 +144,16 @@ static bool must_await_decision(uf_unfolder *u)
     return w->awaits_decision;
 }
 
-/* The lanes that are here and meet the instruction's condition. Sets those that do not. */
-static const uf_lanes *divide(uf_unfolder *u, const uf_lanes **others)
+static bool is_decisive(const uf_unfolder *u)
+{
+    return u->at->is_decisive || (u->at->code == UF_WHILE && u->warp->frames[u->warp->depth - 1].decides);
+}
+
+const uf_lanes *uf_divide(uf_unfolder *u, const uf_lanes **others)
 {
     const uf_lanes *guard = u->warp->guard, *holds = uf_is_set(u, uf_use(u, 0));
     const uf_lanes *taken = uf_and(u, guard, holds);
-    const uf_lanes *settled = u->at->is_decisive ? decide_lanes(u, taken, true) : simplify_lanes(u, taken);
+    const uf_lanes *settled = is_decisive(u) ? decide_lanes(u, taken, true) : simplify_lanes(u, taken);
     *others = uf_and(u, guard, uf_not(u, settled == taken ? holds : settled));
     return settled;
 }
@@ -167,34 +170,6 @@ static uf_frame *push_frame(uf_unfolder *u, bool is_loop)
     return &w->frames[w->depth++];
 }
 
-static void jump(uf_unfolder *u, bool breaks)
-{
-    uf_warp *w = u->warp;
-    uf_frame *loop = &w->frames[w->depth - 1];
-    while (!loop->rounds)
-        loop--;
-    const uf_lanes **gathered = breaks ? &loop->left : &loop->waiting;
-    *gathered = uf_or(u, *gathered, w->guard);
-    w->guard = u->none;
-    w->jumps++;
-}
-
-static void test_loop(uf_unfolder *u, uf_frame *loop)
-{
-    uf_warp *w = u->warp;
-    const uf_lanes *leaving = NULL, *before = w->guard;
-    w->guard = divide(u, &leaving);
-    loop->left = uf_or(u, loop->left, leaving);
-    if (!(~(w->guard->yes | w->guard->no) & uf_seats_of(w->guard)) || w->guard == loop->outer)
-        return;
-    if (uf_is_impossible(u, uf_anywhere(u, w->guard))) {
-        loop->left = uf_or(u, loop->left, before);
-        w->guard = u->none;
-    } else if (++loop->guarded_rounds > MAX_GUARDED_ROUNDS) {
-        uf_refuse(u, "the inputs decide how often this loop runs, with no small bound" UF_FIX_SIZES);
-    }
-}
-
 /* The instructions that close a block, which run even if no lane is here. */
 static void close_block(uf_unfolder *u, uf_frame *frame)
 {
@@ -209,9 +184,7 @@ static void close_block(uf_unfolder *u, uf_frame *frame)
         w->depth--;
         break;
     case UF_NEXT:
-        w->guard = uf_or(u, w->guard, frame->waiting);
-        frame->waiting = u->none;
-        frame->rounds = sym_offset(u->ctx, frame->rounds, 1);
+        uf_end_round(u, frame);
         break;
     default:
         w->guard = w->exits == frame->exits ? frame->outer : frame->left;
@@ -262,7 +235,7 @@ static bool step(uf_unfolder *u)
     const uf_instruction *at = u->at;
     uf_warp *w = u->warp;
     uf_frame *frame = NULL;
-    if (at->is_decisive && must_await_decision(u))
+    if (is_decisive(u) && must_await_decision(u))
         return false;
     switch (at->code) {
     case UF_FORMULA:
@@ -298,13 +271,13 @@ static bool step(uf_unfolder *u)
         break;
     case UF_IF:
         frame = push_frame(u, false);
-        w->guard = divide(u, &frame->waiting);
+        w->guard = uf_divide(u, &frame->waiting);
         break;
     case UF_LOOP:
-        push_frame(u, true);
+        uf_enter_loop(u, push_frame(u, true));
         break;
     case UF_WHILE:
-        test_loop(u, &w->frames[w->depth - 1]);
+        uf_test_loop(u, &w->frames[w->depth - 1]);
         w->next = w->guard == u->none ? at->target - 1 : w->next;
         break;
     case UF_REPEAT:
@@ -312,7 +285,7 @@ static bool step(uf_unfolder *u)
         break;
     case UF_BREAK:
     case UF_CONTINUE:
-        jump(u, at->code == UF_BREAK);
+        uf_jump(u, at->code == UF_BREAK);
         break;
     case UF_EXIT:
         leave(u);

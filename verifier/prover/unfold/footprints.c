@@ -178,6 +178,15 @@ static uf_memory *shadow_of(uf_unfolder *u, const site *s)
     return memory;
 }
 
+/* The cells form a ring, so that a row which starts before its base goes on where the others start. */
+static void shadow_row(uf_unfolder *u, uf_memory *memory, uf_touch *touch, uf_seats seats, uint64_t start, int64_t length)
+{
+    const int64_t cells = INT64_C(1) << 62, first = (int64_t)(start % (uint64_t)cells);
+    int64_t before_the_end = length < cells - first ? length : cells - first;
+    uf_touch_range(u, memory, touch, seats, first, before_the_end, NULL);
+    uf_touch_range(u, memory, touch, seats, 0, length - before_the_end, NULL);
+}
+
 /* Boxes are shadowed in strides of our own. Equal elements get equal cells, and others seldom do. */
 static void shadow_rows(uf_unfolder *u, uf_memory *memory, const uf_piece *piece, uf_touch *touch, uf_seats seats, size_t axis,
                         uint64_t start)
@@ -185,7 +194,7 @@ static void shadow_rows(uf_unfolder *u, uf_memory *memory, const uf_piece *piece
     static const uint64_t strides[UF_MAX_AXES] = {1, 0x10200, 0x100400600, 0x10000A00200, 0x1001000C00A00};
     start += (uint64_t)piece->starts[axis] * strides[axis];
     if (!axis)
-        uf_touch_range(u, memory, touch, seats, (int64_t)(start % (UINT64_C(1) << 62)), piece->extents[0], NULL);
+        shadow_row(u, memory, touch, seats, start, piece->extents[0]);
     for (int64_t i = 0; axis && i < piece->extents[axis]; i++)
         shadow_rows(u, memory, piece, touch, seats, axis - 1, start + (uint64_t)i * strides[axis]);
 }

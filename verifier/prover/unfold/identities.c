@@ -72,9 +72,6 @@ static const identity *of_terms(uf_unfolder *u, const uf_lanes *terms, tirx_dtyp
 
 static const identity *of_value(uf_unfolder *u, uf_value value, tirx_dtype dtype)
 {
-    static const identity unwritten = {.symmetries = ALL_BITS};
-    if (value.undefined == u->all)
-        return &unwritten;
     return value.term ? of_terms(u, value.term, dtype) : value.identity ? value.identity : unique(u);
 }
 
@@ -288,11 +285,24 @@ static bool store_in_cells(uf_unfolder *u, uf_handler *step)
     return has_stepped;
 }
 
+/* Stores of what is uninitialized never agree, so this shows only in what has been chosen in its place. */
+static bool allocate_cells(uf_unfolder *u, uf_handler *step)
+{
+    static const identity unwritten = {.symmetries = ALL_BITS};
+    const uf_storage *storage = u->at->operands.items[0].slot->storage;
+    bool has_stepped = step(u);
+    for (size_t i = 0; i < storage->cell_count; i++)
+        u->warp->cells[storage->first_cell + i].identity = &unwritten;
+    return has_stepped;
+}
+
 bool uf_step_and_identify(uf_unfolder *u, uf_handler *step)
 {
     const uf_instruction *at = u->at;
     if (at->code == UF_STORE && at->operands.items[0].slot->storage->root->space == PV_PRIVATE)
         return store_in_cells(u, step);
+    if (at->code == UF_ALLOCATE)
+        return allocate_cells(u, step);
     if (!at->result || !at->result->dtype.bits || at->result->storage)
         return step(u);
     bool has_term = at->result->need == UF_STEERS && !tirx_dtype_is_float(at->result->dtype);

@@ -207,6 +207,13 @@ static void run_paths(uf_unfolder *u)
         uf_check_footprints(u);
 }
 
+/* The model has none of the launch's stores, so the checker must not infer from its own what the host will load. */
+static void forget_contents(pv_machine *m, pv_root *root)
+{
+    pv_forget(m, root);
+    root->is_handed = true;
+}
+
 void uf_unfold_launch(pv_machine *m, const tirx_region *region, void *data)
 {
     pv_launch *launch = m->launch, *of_clusters = TIRX_ARENA_NEW(m->arena, pv_launch, 1);
@@ -229,7 +236,7 @@ void uf_unfold_launch(pv_machine *m, const tirx_region *region, void *data)
         run_paths(u);
     TIRX_EACH (i, u->program.storages)
         if (u->program.storages.items[i]->is_written && u->program.storages.items[i]->root->space == PV_GLOBAL)
-            pv_forget(m, u->program.storages.items[i]->root);
+            forget_contents(m, u->program.storages.items[i]->root);
     TIRX_EACH (i, u->footprints)
         free(u->footprints.items[i]->pieces.items);
     u->result->work += u->work / UF_WORK_OF_A_SOLVER_STEP;

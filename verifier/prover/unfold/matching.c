@@ -69,6 +69,9 @@ void uf_guess_match(uf_unfolder *u, uf_match *match, sym_ref pattern, sym_ref te
     if ((pattern->kind >= SYM_GE) != (term->kind >= SYM_GE) || !has_variables_beyond(u, pattern, &match->from))
         return;
     if (uf_is_variable(pattern)) {
+        /* It has one value for all elements of a vector. */
+        if (u->m->lanes.count && sym_depends(u->ctx, term, u->m->lanes.items, u->m->lanes.count))
+            return;
         TIRX_PUSH(match->from, pattern);
         TIRX_PUSH(match->to, term);
     } else if (pattern->kind == SYM_SUM) {

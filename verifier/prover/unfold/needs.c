@@ -49,15 +49,19 @@ static bool propagate(const uf_instruction *at)
     }
 }
 
-static void note_use(uf_storage *storage, tirx_dtype dtype)
+/* An access is aligned to its element at most, so a vector of several elements may straddle two cells. */
+static void note_use(const uf_operand *place)
 {
+    uf_storage *storage = place->slot->storage;
+    tirx_dtype dtype = place->slot->dtype;
+    storage->is_mixed |= !tirx_dtype_equal(tirx_as_tensor_type(place->node->type)->dtype, dtype);
     int bytes = tirx_dtype_bytes(tirx_dtype_with_lanes(dtype, 1));
     storage->is_mixed |= storage->granule && !tirx_dtype_equal(storage->dtype, dtype);
     storage->granule = !storage->granule || bytes < storage->granule ? bytes : storage->granule;
     storage->dtype = dtype;
 }
 
-/* An access is aligned to its element at most, so only a vector of the allocation's own type fills one cell. */
+/* Only a vector of the allocation's own type fills one cell. */
 static void lay_out(uf_program *program, uf_storage *storage)
 {
     storage->is_mixed |= storage->dtype.lanes > 1 && !tirx_dtype_equal(storage->dtype, storage->root->view->dtype);
@@ -84,11 +88,11 @@ static void find_lives(const uf_program *program)
     positions loops = {0};
     TIRX_EACH (i, program->code) {
         const uf_instruction *at = program->code.items[i];
+        TIRX_EACH (j, at->operands)
+            extend(program, &loops, &at->operands.items[j].slot->life, i);
         if (at->code == UF_LOOP)
             TIRX_PUSH(loops, i);
         loops.count -= at->code == UF_END_LOOP;
-        TIRX_EACH (j, at->operands)
-            extend(program, &loops, &at->operands.items[j].slot->life, i);
         if (at->code == UF_ALLOCATE)
             at->operands.items[0].slot->storage->life.first = i;
         if (at->code == UF_LOAD)
@@ -101,6 +105,16 @@ static void find_lives(const uf_program *program)
     free(loops.items);
 }
 
+static void find_polls(const uf_program *program)
+{
+    uf_instruction **code = program->code.items;
+    TIRX_EACH (i, program->code)
+        if (code[i]->code == UF_LOOP && code[i]->node->kind == TIRX_WHILE) {
+            size_t next = code[i]->loop_end - 2;
+            code[next]->polls = uf_may_poll(code + i, next - i);
+        }
+}
+
 void uf_finish_program(uf_unfolder *u)
 {
     uf_program *program = &u->program;
@@ -110,10 +124,11 @@ void uf_finish_program(uf_unfolder *u)
             changes |= propagate(program->code.items[i]);
     }
     find_lives(program);
+    find_polls(program);
     TIRX_EACH (i, program->code) {
         const uf_instruction *at = program->code.items[i];
         if (at->code == UF_LOAD || at->code == UF_STORE)
-            note_use(at->operands.items[0].slot->storage, at->operands.items[0].slot->dtype);
+            note_use(&at->operands.items[0]);
     }
     TIRX_EACH (i, program->storages)
         if (program->storages.items[i]->root->space == PV_PRIVATE)

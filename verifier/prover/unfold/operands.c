@@ -176,6 +176,51 @@ static bool gather_child(const tirx_node *child, void *data)
     return true;
 }
 
+typedef struct {
+    bool elects, does_more;
+} effects;
+
+static bool note_effect(const tirx_node *node, void *data)
+{
+    effects *found = data;
+    const tirx_op_info *op = tirx_op_of(node);
+    bool elects = op && op->id == TIRX_OP_ELECT;
+    found->elects |= elects;
+    found->does_more |= !elects && op && tirx_op_effect(op) == TIRX_CHANGES_STATE;
+    return true;
+}
+
+static bool only_elects(const tirx_node *expr)
+{
+    effects found = {0};
+    if (tirx_any_changes_state(TIRX_LIST(expr)))
+        tirx_walk(expr, note_effect, &found);
+    return found.elects && !found.does_more;
+}
+
+static void require_warp_at_right_side(uf_compiler *c, int side, const void *data)
+{
+    const tirx_node *expr = data;
+    if (side != (expr->kind == TIRX_OR))
+        return;
+    uf_instruction *meeting = uf_instruction_new(c, UF_CALL, expr);
+    meeting->op = TIRX_OP_REQUIRE_WARP;
+    uf_emit(c, meeting);
+}
+
+/* An election means the same whether or not CUDA skips it, as long as the whole warp does or none of it. */
+static void gather_logical(gathering *g, const tirx_binary *both)
+{
+    bool elects = only_elects(both->b) && !tirx_any_changes_state(TIRX_LIST(both->a));
+    if (elects)
+        uf_compile_branch(g->c, &both->base, both->a, require_warp_at_right_side, both);
+    gather(g, both->a);
+    int *depth = elects ? &g->c->skippable : &g->c->passive;
+    ++*depth;
+    gather(g, both->b);
+    --*depth;
+}
+
 static void gather_parts(gathering *g, const tirx_node *expr)
 {
     const tirx_tensor_load *addressed =
@@ -184,10 +229,7 @@ static void gather_parts(gathering *g, const tirx_node *expr)
         gather(g, addressed->source);
         gather_all(g, addressed->indices);
     } else if (expr->kind == TIRX_AND || expr->kind == TIRX_OR) {
-        gather(g, tirx_as_binary(expr)->a);
-        g->c->passive++;
-        gather(g, tirx_as_binary(expr)->b);
-        g->c->passive--;
+        gather_logical(g, tirx_as_binary(expr));
     } else {
         tirx_each_child(expr, gather_child, g);
     }

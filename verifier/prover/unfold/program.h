@@ -91,7 +91,7 @@ typedef enum {
     UF_IF,
     UF_ELSE,
     UF_END_IF,
-    UF_LOOP,
+    UF_LOOP,  /* (begin, end, step), unless it is a `while` */
     UF_WHILE, /* (condition) */
     UF_NEXT,  /* Where `continue` leads. */
     UF_REPEAT,
@@ -112,6 +112,9 @@ typedef struct {
     size_t loop_end;
     bool is_decisive;         /* What it encloses is no work for a lane that only may be there. */
     bool can_overflow;
+    bool runs_its_course; /* A loop that nothing but its counter ends, and that is not decisive. */
+    bool polls;           /* At UF_NEXT. */
+    bool may_be_skipped;  /* By the whole warp. */
 } uf_instruction;
 
 typedef struct {
@@ -138,6 +141,9 @@ typedef struct {
     size_t live_values, depth, loops;
     size_t decisions; /* How many instructions there have been that make those around them decisive. */
     int passive;      /* Within an operand that CUDA may skip or repeat. */
+    int skippable;    /* Within one that it skips for the whole warp or not at all. */
+    bool breaks;      /* Out of the innermost loop, so far. */
+    bool is_early;    /* An earlier launch may still be running here. */
 } uf_compiler;
 
 /* compile.c */

@@ -70,6 +70,10 @@ static void report_race(uf_unfolder *u, const uf_memory *memory, const uf_touch 
     bool agree = store_the_same(earlier, touch);
     u->result->lacks_identities |= store_alike(earlier, touch) && !agree && touch->dtype.bits;
     if (agree)
+        uf_fail_where(u, TIRX_RULE_DATA_RACE, earlier->by,
+                      sym_and(u->ctx, both, sym_or(u->ctx, earlier->undefined, touch->undefined)),
+                      "what these unordered stores write is initialized");
+    if (agree)
         uf_fail_where(u, TIRX_RULE_SAME_VALUE_RACE, earlier->by, both, "these stores are ordered");
     else if (earlier->origin == UF_ALLOCATION || touch->origin == UF_ALLOCATION)
         uf_fail_where(u, TIRX_RULE_TENSOR_MEMORY_MISUSE, earlier->by, both,

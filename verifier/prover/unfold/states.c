@@ -246,6 +246,8 @@ static void put_touch(describer *d, uf_touch *touch)
     put(d, touch->accumulator);
     put_part(d, (uf_part){.kind = UF_DOUBT, .term = &touch->guard});
     put_part(d, (uf_part){.kind = UF_DROPPED, .term = &touch->term});
+    if (touch->mode == UF_WRITE)
+        put_part(d, (uf_part){.kind = UF_DOUBT, .term = &touch->undefined});
     if (touch->term) {
         put_wide(d, (uint64_t)touch->offset);
         put(d, (uint64_t)touch->dtype.lanes << 16 | (uint64_t)touch->dtype.bits << 8 | touch->dtype.code);

@@ -26,6 +26,7 @@ typedef struct {
     size_t jumps, exits;     /* The warp's counts before it. */
     sym_ref rounds;          /* Of a loop so far, and NULL for an `if`. */
     size_t guarded_rounds;
+    bool decides; /* On each round, although the loop does not synchronize. */
 } uf_frame;
 
 /* A test of an mbarrier, whose success may stand in for a later wait. */
@@ -410,11 +411,22 @@ uf_seats uf_candidates(uf_unfolder *u);
 uf_seats uf_actors(uf_unfolder *u);
 /* The same, but with those that a test of an mbarrier may spare it. */
 uf_seats uf_waiters(uf_unfolder *u);
+/* The lanes that are here and meet the instruction's condition. Sets those that do not. */
+const uf_lanes *uf_divide(uf_unfolder *u, const uf_lanes **others);
 /* With the elected seat if all lanes are among them. */
 static inline uf_seats uf_with_elected(uf_seats seats)
 {
     return (seats & UF_ALL_LANES) == UF_ALL_LANES ? UF_ALL_SEATS : seats;
 }
+
+/* loops.c */
+
+void uf_enter_loop(uf_unfolder *u, uf_frame *loop);
+void uf_test_loop(uf_unfolder *u, uf_frame *loop);
+void uf_end_round(uf_unfolder *u, uf_frame *loop);
+void uf_jump(uf_unfolder *u, bool breaks);
+/* Whether the end of a loop with this code may depend on an atomic that finds the same again and again. */
+bool uf_may_poll(uf_instruction *const *code, size_t count);
 
 /* calls.c */
 

@@ -19,7 +19,7 @@ static bool require_lanes(uf_unfolder *u, uf_seats members)
     if (!are_together(u->warp->guard, members))
         return uf_fail_where(u, TIRX_RULE_BARRIER_DIVERGENCE, NULL, uf_anywhere(u, u->warp->guard),
                              "all the lanes that take part in this reach it together");
-    if (u->warp->guard->yes & members)
+    if (u->warp->guard->yes & members && !u->at->may_be_skipped)
         uf_meet(u, uf_with_elected(members), false);
     return true;
 }
@@ -128,6 +128,8 @@ bool uf_shuffle(uf_unfolder *u)
     tirx_op_id mode = u->at->op >= TIRX_OP_WARP_SHUFFLE ? u->at->op - TIRX_OP_WARP_SHUFFLE + TIRX_OP_SHFL : u->at->op;
     uf_seats members[WARP_SIZE] = {0}, missing = 0;
     int width = 0, sources[WARP_SIZE] = {0};
+    if (u->at->operands.count > 4 && uf_use(u, 4) != uf_uniform(u, sym_const(u->ctx, WARP_SIZE)))
+        uf_refuse(u, "only shuffles in warps of 32 lanes are modelled");
     if (!read_width(u, 3, &width) || !read_members(u, members))
         return true;
     uf_value value = uf_operand_value(u, 1);
