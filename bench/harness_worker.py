@@ -75,6 +75,11 @@ def outcome_of(report: Any) -> dict[str, Any]:
     }
 
 
+def processor_seconds() -> float:
+    """Of this process and of those that it has waited for, such as compilers."""
+    return sum(os.times()[:4])
+
+
 def answer(job: dict[str, Any]) -> dict[str, Any]:
     result: dict[str, Any] = {}
     try:
@@ -91,9 +96,9 @@ def answer(job: dict[str, Any]) -> dict[str, Any]:
         else:
             function, inputs = load_translation(job)
         for checker in job["checkers"]:
-            start = time.perf_counter()
+            start, used = time.perf_counter(), processor_seconds()
             result[checker] = outcome_of(run_checker(checker, function, inputs, result.get("blocks")))
-            result[checker]["seconds"] = time.perf_counter() - start
+            result[checker].update(seconds=time.perf_counter() - start, processor_seconds=processor_seconds() - used)
     except Exception as error:
         result["refused"] = f"{type(error).__name__}: {error}"[:MESSAGE_LENGTH]
     return result

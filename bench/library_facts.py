@@ -60,6 +60,17 @@ def conditions_in(file: Path, function: str) -> Iterator[str]:
             yield from map(ast.unparse, whole.values if is_joined else [whole])  # type: ignore[attr-defined]
 
 
+def pinned_sizes(file: Path | None, launch: Launch) -> dict[str, int]:
+    """Those of the launch, and those that the file equates with what is pinned already."""
+    pinned = dict(launch.sizes)
+    equations = [each.partition(" == ") for each in conditions_in(file, launch.name)] if file else []
+    for name, _, value in equations * 2:
+        with contextlib.suppress(NameError, SyntaxError):
+            if name.isidentifier() and type(number := eval(value, dict(pinned))) is int:
+                pinned[name] = number
+    return pinned
+
+
 def is_met(condition: str, launch: Launch, constants: dict[str, str]) -> bool | None:
     """None if the launch does not show it."""
     names = dict(_FACTS)

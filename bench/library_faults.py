@@ -77,12 +77,16 @@ def _removed(pattern: str) -> Callable[[Any], Changes]:
     return changes
 
 
+def _is_predicate(operand: Any) -> bool:
+    return str(getattr(operand.ty, "dtype", "")) == "bool"
+
+
 def _shifted(pattern: str, steps: tuple[int, ...]) -> Callable[[Any], Changes]:
     """Adds each of `steps` to the last operand, if that is a literal number and stays positive."""
 
     def changes(statement: Any) -> Changes:
         operands = _operands(statement) if _is(statement, pattern) else []
-        operands = operands[:-1] if operands and str(operands[-1].ty.dtype) == "bool" else operands  # A predicate.
+        operands = operands[:-1] if operands and _is_predicate(operands[-1]) else operands
         if operands and isinstance(old := operands[-1], _tvm().tirx.IntImm):
             for value in (old.value + step for step in steps if old.value + step > 0):
                 new = _tvm().tirx.IntImm(old.ty, value)

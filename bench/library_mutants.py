@@ -84,7 +84,8 @@ def with_changed_statements(subject: Subject, kind: str, options: argparse.Names
     function = subject.saved.launch.function
     statements = library_faults.statements_in(function.body)
     found = [(old, *change) for old in statements for change in library_faults.FAULTS[kind](old)]
-    for index in sorted(random.Random(options.seed).sample(range(len(found)), min(len(found), options.most))):
+    dice = random.Random(f"{options.seed} {subject.saved.path.stem} {kind}")
+    for index in sorted(dice.sample(range(len(found)), min(len(found), options.most))):
         old, words, new = found[index]
         mutant = function.with_body(library_faults.replaced(function.body, old, new))
         saved = subject.saved.with_function(

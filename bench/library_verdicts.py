@@ -1,7 +1,7 @@
 """Verify the kernels of the production library, and print a table of the verdicts.
 
-Run it with a Python that has tirx-kernels 0.1.2.post1. A row's time and memory are those of the command on one
-function, from its saved IR to its verdict and what it says beyond. Python's imports and tracing are not counted.
+Run it with a Python that has tirx-kernels 0.1.2.post1. A row's processor time and memory are those of the command
+on one function, from its saved IR to its verdict and what it says beyond. Python's imports and tracing are not counted.
 """
 
 import argparse
@@ -14,7 +14,7 @@ import re
 import statistics
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -28,11 +28,14 @@ import library_saved  # noqa: E402
 import tirx_verify  # noqa: E402
 from library_racecheck import Racecheck  # noqa: E402
 from library_saved import Saved  # noqa: E402
+from library_standing import is_decided, standing_of, standing_of_all  # noqa: E402
 
 COLUMNS = ["Tier", "Kernel", "Configuration", "Verdict", "Seconds", "Megabytes", "Symbolic sizes", "Extents"]
 COLUMNS += ["Clean runs", "Reason"]
 COPIES = re.compile(r"T\.ptx\.cp\b|mbarrier")
 CLUSTERS = re.compile(r"cluster")
+TIMED_OUT = "ran out of time"
+MOST_NAMES = 3
 GENERAL_TIERS = "ab"  # Their preconditions files are about all configurations.
 
 
@@ -40,17 +43,20 @@ GENERAL_TIERS = "ab"  # Their preconditions files are about all configurations.
 class Row:
     shown: str
     label: str
-    verdict: str  # Also "error", for no verdict, and "crash".
+    verdict: str  # As library_standing.py words it. Also "error", for no verdict, and "crash".
     reason: str
     saved: Saved | None = None
     checked: library_checks.Checked | None = None
+    open_sizes: tuple[str, ...] = ()
+    theirs: tuple[str, ...] = ()  # Racecheck's cells.
 
 
-def symbolic_sizes(saved: Saved) -> str:
-    """The integer parameters. Whatever the configuration fixed is no parameter."""
+def open_sizes(saved: Saved, stated: Path | None) -> tuple[str, ...]:
+    """The integer parameters that the preconditions do not pin. Whatever the configuration fixed is no parameter."""
     launch = saved.launch
     names = [p.name for p in launch.function.params if type(p.ty).__name__ == "PrimType" and "int" in str(p.ty.dtype)]
-    return ", ".join(name for name in names if name not in launch.sizes) or "-"
+    pinned = library_facts.pinned_sizes(stated, launch)
+    return tuple(name for name in names if name not in pinned)
 
 
 def extents_of(kernel: dict[str, Any]) -> str:
@@ -90,7 +96,7 @@ def cells_of(row: Row) -> list[str]:
         row.label,
         row.verdict,
         *cost,
-        symbolic_sizes(row.saved),
+        ", ".join(row.open_sizes) or "-",
         extents,
         clean_runs(kernel),
         row.reason,
@@ -147,8 +153,9 @@ def rows_of_configuration(
             continue
         reason = reason_of(checked.kernel)
         has_crashed = re.search("the check (crashed|was killed|ended without)", reason)
-        verdict = "crash" if has_crashed else checked.kernel["verdict"]
-        yield Row(shown, label, verdict, "; ".join(filter(None, [reason, remark])), saved, checked)
+        verdict = "crash" if has_crashed else standing_of(name, checked.kernel)
+        reason = "; ".join(filter(None, [reason, remark]))
+        yield Row(shown, label, verdict, reason, saved, checked, open_sizes(saved, stated))
 
 
 def rows_of(name: str, first: str, options: argparse.Namespace) -> Iterator[Row]:
@@ -176,8 +183,12 @@ def rows_of(name: str, first: str, options: argparse.Namespace) -> Iterator[Row]
             yield from rows_of_configuration(name, labels[index], is_first and not index, built, options)
 
 
+def line_of(cells: list[str]) -> str:
+    return "| " + " | ".join(" ".join(cell.split()).replace("|", "\\|") for cell in cells) + " |"
+
+
 def print_row(cells: list[str]) -> None:
-    print("| " + " | ".join(" ".join(cell.split()).replace("|", "\\|") for cell in cells) + " |", flush=True)
+    print(line_of(cells), flush=True)
 
 
 def parse_options(tiers: dict[str, str], description: str | None = __doc__) -> argparse.Namespace:
@@ -222,6 +233,7 @@ def parse_options(tiers: dict[str, str], description: str | None = __doc__) -> a
     parser.add_argument("--search-only", action="store_true", help="try no proof, and only those runs")
     parser.add_argument("--harness", metavar="PYTHON", help="one with tirx-harness, for Racecheck's verdict and time")
     parser.add_argument("--harness-timeout", type=float, default=300, metavar="SECONDS", help="(default: 300)")
+    parser.add_argument("--by-kernel", type=Path, metavar="FILE", help="write a table with one row a kernel there")
     parser.add_argument("--verifier", type=Path, default=ROOT / "build/cli/tirx-verify", metavar="COMMAND")
     options = parser.parse_args()
     chosen = [kernel.partition(":")[::2] for kernel in options.kernels or tiers]
@@ -240,50 +252,79 @@ def parse_options(tiers: dict[str, str], description: str | None = __doc__) -> a
     return options
 
 
-def print_decided(rows: dict[str, list[Row]], tiers: dict[str, str]) -> None:
-    """A kernel is decided if each function of its first configuration is proved or has a bug."""
-    by_tier: dict[str, list[bool]] = collections.defaultdict(list)
-    for name, own in rows.items():
-        by_tier[tiers[name]].append(all(row.verdict in ("proved", "bug") for row in own if row.label == own[0].label))
-    parts = ", ".join(f"{sum(each)} of {len(each)} in tier {tier}" for tier, each in sorted(by_tier.items()))
-    print(f"Decided: {sum(map(sum, by_tier.values()))} of {len(rows)} kernels ({parts}).")
+@dataclasses.dataclass(frozen=True)
+class Whole:
+    """A kernel's first configuration, with all its functions."""
+
+    rows: list[Row]
+    standing: str
+    seconds: float
+    megabytes: float
 
 
-def print_summary(rows: dict[str, list[Row]], tiers: dict[str, str]) -> None:
+def whole_of(rows: list[Row]) -> Whole:
+    own = [row for row in rows if row.label == rows[0].label]
+    costs = [row.checked for row in own if row.checked]
+    seconds, megabytes = sum(each.seconds for each in costs), max((each.megabytes for each in costs), default=0)
+    return Whole(own, standing_of_all(row.verdict for row in own), seconds, megabytes)
+
+
+def kernel_cells(whole: Whole) -> list[str]:
+    """What is said beside the verdict is about the functions that have it."""
+    telling = [row for row in whole.rows if row.verdict == whole.standing]
+    findings = [each for row in telling if row.checked for each in row.checked.kernel["findings"]]
+    grave = [each for each in findings if each["severity"] != "warning"][:1]
+    about = dict.fromkeys("time limit" if TIMED_OUT in each["message"] else each["rule"] for each in grave or findings)
+    sizes = list(dict.fromkeys(name for row in telling for name in row.open_sizes))
+    shown = ", ".join(sizes) if len(sizes) <= MOST_NAMES else f"{len(sizes)} parameters"
+    cost = [f"{whole.seconds:.1f}", f"{whole.megabytes:.0f}"]
+    return [whole.standing, ", ".join(about), shown or "none", *cost, *telling[0].theirs]
+
+
+def write_by_kernel(path: Path, wholes: dict[str, Whole], tiers: dict[str, str], their_columns: list[str]) -> None:
+    columns = ["Tier", "Kernel", "Verdict", "Findings", "Open sizes", "Seconds", "Megabytes", *their_columns]
+    lines = [line_of([tiers[name], f"`{name}`", *kernel_cells(whole)]) for name, whole in wholes.items()]
+    path.write_text("\n".join([line_of(columns), "|---" * len(columns) + "|", *lines, ""]), encoding="utf-8")
+
+
+def print_costs(title: str, costs: Sequence[Whole | library_checks.Checked]) -> None:
+    if times := [each.seconds for each in costs]:
+        memory = max(each.megabytes for each in costs)
+        print(f"Of {title}: median {statistics.median(times):.2f} s, largest {max(times):.2f} s and {memory:.0f} MB.")
+
+
+def print_summary(rows: dict[str, list[Row]], wholes: dict[str, Whole], tiers: dict[str, str]) -> None:
     every = [row for own in rows.values() for row in own]
     counts = collections.Counter(row.verdict for row in every)
-    verdicts = ", ".join(f"{count} {verdict}" for verdict, count in sorted(counts.items()))
+    verdicts = "; ".join(f"{count} {verdict}" for verdict, count in sorted(counts.items()))
     print(f"\n{len(rows)} kernels, {len(every)} functions: {verdicts}.")
-    print_decided(rows, tiers)
-    groups = {"all": every, "the decided": [row for row in every if row.verdict in ("proved", "bug")]}
-    for title, group in groups.items():
-        if costs := [row.checked for row in group if row.checked]:
-            times = [each.seconds for each in costs]
-            memory = max(each.megabytes for each in costs)
-            print(
-                f"Of {title}: median {statistics.median(times):.2f} s, largest {max(times):.2f} s and {memory:.0f} MB."
-            )
+    decided = {name: whole for name, whole in wholes.items() if is_decided(whole.standing)}
+    present, settled = (collections.Counter(map(tiers.get, names)) for names in (wholes, decided))
+    parts = ", ".join(f"{settled[tier]} of {count} in tier {tier}" for tier, count in present.items())
+    print(f"Decided: {len(decided)} of {len(wholes)} kernels ({parts}).")
+    print_costs("all functions", [row.checked for row in every if row.checked])
+    print_costs("the decided kernels", list(decided.values()))
 
 
 def main() -> int:
     tiers = library_kernels.read_tiers()
     options = parse_options(tiers)
-    columns = COLUMNS + (["Racecheck", "Its seconds"] if options.harness else [])
-    print_row(columns)
-    print("|---" * len(columns) + "|")
     rows: dict[str, list[Row]] = collections.defaultdict(list)
-    with tempfile.TemporaryDirectory() as scratch, contextlib.ExitStack() as stack:
+    with tempfile.TemporaryDirectory() as scratch:
         options.save = options.save or Path(scratch)
         options.save.mkdir(parents=True, exist_ok=True)
-        peer = options.harness and stack.enter_context(
-            Racecheck(options.harness, options.save, options.harness_timeout)
-        )
-        for name, first in options.kernels:
-            for row in rows_of(name, first, options):
-                theirs = peer.cells(name, row.label, row.saved) if peer else []
-                print_row([tiers[name], *cells_of(row), *theirs])
-                rows[name].append(dataclasses.replace(row, saved=None))  # The IR is large.
-    print_summary(rows, tiers)
+        with Racecheck(options.harness, options.save, options.harness_timeout) as peer:
+            print_row(COLUMNS + peer.columns)
+            print("|---" * len(COLUMNS + peer.columns) + "|")
+            for name, first in options.kernels:
+                for row in rows_of(name, first, options):
+                    theirs = peer.cells(name, row.label, row.saved)
+                    print_row([tiers[name], *cells_of(row), *theirs])
+                    rows[name].append(dataclasses.replace(row, saved=None, theirs=tuple(theirs)))  # The IR is large.
+    wholes = {name: whole_of(own) for name, own in rows.items()}
+    print_summary(rows, wholes, tiers)
+    if options.by_kernel:
+        write_by_kernel(options.by_kernel, wholes, tiers, peer.columns)
     return int(any(row.verdict in ("error", "crash") for own in rows.values() for row in own))
 
 

@@ -4,7 +4,8 @@
 
 #include <stdlib.h>
 
-enum { MAX_TABLES = 4, MAX_REFINEMENTS = 3, MAX_ELEMENTS = 24, MAX_CHOSEN = 3, LARGEST_OFFSET = 1 };
+enum { MAX_TABLES = 4, MAX_REFINEMENTS = 3, MAX_CHOSEN = 3, LARGEST_OFFSET = 1 };
+enum { MAX_ELEMENTS = 72 }; /* A question of unfolding names one for each lane of up to two warps. */
 
 typedef struct {
     pv_fact_kind kind;

@@ -165,7 +165,8 @@ static bool is_proved_with(const pv_case *subject, texts preconditions)
     tirx_ctx ctx = {0};
     tirx_report report = {0};
     bool is_proved = function &&
-                     tirx_verify(&ctx, function, subject->written.module, subject->options, &report) == TIRX_OK &&
+                     pv_verify(&ctx, function, subject->written.module, subject->options,
+                               subject->is_unfolded ? PV_UNFOLD : 0, &(uint64_t){0}, &report) == TIRX_OK &&
                      report.verdict == TIRX_PROVED;
     tirx_report_free(&report);
     tirx_ctx_clear(&ctx);
