@@ -114,6 +114,7 @@ prover = declare_dependency(
     'unfold/tensor_memory.c',
     'unfold/tiles.c',
     'unfold/vectors.c',
+    'unfold/warpgroups.c',
     'unfold/warps.c',
     'verdict.c',
     'verify.c',

@@ -1,6 +1,8 @@
 /* Finding the protocol of each launch, and the questions that show that its generations are what they were guessed. */
 #include "protocol.h"
 
+#include "../model/descriptors.h"
+
 pv_protocol *pv_protocol_of(const pv_checker *checker, const pv_launch *launch)
 {
     TIRX_EACH (i, checker->protocols)
@@ -122,8 +124,7 @@ static bool speaks_for_other_warps(const pv_protocol *p, const pv_signal *issue,
 
 void pv_assume_joint_warps(pv_model *model)
 {
-    pv_state_assumption(model, "a warpgroup runs each `wgmma.mma_async` as one, so that the wait of one "
-                               "warp completes the reads of all");
+    pv_state_assumption(model, PV_WARPGROUP_RUNS_AS_ONE);
 }
 
 static void join_warps_if_needed(pv_protocol *p)

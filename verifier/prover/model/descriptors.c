@@ -4,6 +4,7 @@
 
 #include "tirx/support.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* A core matrix is 8 rows of one chunk each. A row of an operand has DEPTH bytes along K, unless K is a longer one. */
@@ -61,6 +62,16 @@ static const char *lay_out(uint64_t descriptor, int swizzle, extent size, pv_mat
     repeat(matrix, 1, bytes / width, swizzle ? leading : stride);
     repeat(matrix, 2, size.depth / size.transposed / CORE_ROWS, swizzle ? stride : leading);
     return NULL;
+}
+
+int pv_read_warpgroup_shape(const char *modifiers, int *columns)
+{
+    enum { MAX_COLUMNS = 256 };
+    char *rest = NULL;
+    long n = strncmp(modifiers, "m64n", 4) == 0 ? strtol(modifiers + 4, &rest, 10) : 0;
+    long k = n > 0 && *rest == 'k' ? strtol(rest + 1, NULL, 10) : 0;
+    *columns = (int)n;
+    return n <= MAX_COLUMNS && n % 8 == 0 && k > 0 && k <= MAX_COLUMNS ? (int)(k * 2 * MAX_COLUMNS + n) : 0;
 }
 
 const char *pv_decode_warpgroup_matrix(uint64_t descriptor, int rows, bool is_transposed, pv_matrix *matrix)

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define PV_WARPGROUP_RUNS_AS_ONE "a warpgroup runs each `wgmma.mma_async` as one, so that the wait of one warp completes the reads of all"
+
 enum { PV_MATRIX_LEVELS = 4 };
 
 /* Runs of `bytes`, a multiple of 16, that start at the matrix's start plus one multiple of each level's stride. Those
@@ -53,6 +55,8 @@ const char *pv_decode_copy(const pv_described *operation, pv_operands *operands)
 /* `rows` of an operand of `wgmma`, whose descriptors have a format of their own. Only 16-bit elements are transposed.
  */
 const char *pv_decode_warpgroup_matrix(uint64_t descriptor, int rows, bool is_transposed, pv_matrix *matrix);
+/* N and K of "m64nNkK" in one number, or 0. Sets N. */
+int pv_read_warpgroup_shape(const char *modifiers, int *columns);
 /* Whether `word` is among the parts of `modifiers` between dots. */
 bool pv_has_modifier(const char *modifiers, const char *word);
 

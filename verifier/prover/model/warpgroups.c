@@ -3,12 +3,9 @@
 #include "copies.h"
 #include "descriptors.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #define WORD TIRX_DTYPE(UINT, 32)
 
-enum { WORD_BYTES = 4, CHUNK = 16, LINE = 128, ROWS = 64, WARP_ROWS = 16, A_REGISTERS = 4, MAX_COLUMNS = 256 };
+enum { WORD_BYTES = 4, CHUNK = 16, LINE = 128, ROWS = 64, WARP_ROWS = 16, A_REGISTERS = 4 };
 enum { ADDS, MATRIX_B, MATRIX_A = MATRIX_B + 2 };
 
 typedef struct {
@@ -158,22 +155,12 @@ static void touch_registers(const multiplication *op, tirx_nodes pointers, sym_r
     }
 }
 
-/* N and K of "m64nNkK" in one number, or 0. */
-static int read_shape(const char *modifiers, int *columns)
-{
-    char *rest = NULL;
-    long n = strncmp(modifiers, "m64n", 4) == 0 ? strtol(modifiers + 4, &rest, 10) : 0;
-    long k = n > 0 && *rest == 'k' ? strtol(rest + 1, NULL, 10) : 0;
-    *columns = (int)n;
-    return n <= MAX_COLUMNS && n % 8 == 0 && k > 0 && k <= MAX_COLUMNS ? (int)(k * 2 * MAX_COLUMNS + n) : 0;
-}
-
 static void multiply(pv_machine *m, const tirx_call *call, pv_peer mate)
 {
     sym_ctx *ctx = m->ctx;
     const tirx_node *node = &call->base;
     const tirx_string_imm *modifiers = tirx_as_string_imm(tirx_find_attr(call->attrs, "modifiers"));
-    int columns = 0, shape = modifiers ? read_shape(modifiers->value, &columns) : 0;
+    int columns = 0, shape = modifiers ? pv_read_warpgroup_shape(modifiers->value, &columns) : 0;
     bool has_registers = shape && pv_has_modifier(modifiers->value, "registers");
     size_t first = MATRIX_A + (has_registers ? A_REGISTERS : 2);
     if (!shape || call->args.count <= first ||

@@ -83,7 +83,7 @@ void uf_leave_barriers(uf_unfolder *u)
     end_if_complete(u, u->run.cluster);
 }
 
-static bool is_at_same_instance(const uf_warp *a, const uf_warp *b)
+bool uf_is_at_same_instance(const uf_warp *a, const uf_warp *b)
 {
     bool is_same = a->next == b->next;
     for (size_t i = 0; is_same && i < a->depth; i++)
@@ -126,7 +126,7 @@ static bool arrive(uf_unfolder *u, uf_barrier *barrier, int64_t count, const uf_
     if (first && (barrier->count != count || !barrier->site != !site))
         return uf_fail(u, TIRX_RULE_BARRIER_MISUSE, barrier->site, "the warps that meet here give the same count");
     if (first && (takes_one_site(site) || takes_one_site(barrier->site)) &&
-        (barrier->site != site || !is_at_same_instance(first, w) ||
+        (barrier->site != site || !uf_is_at_same_instance(first, w) ||
          (site->op == TIRX_OP_WARPGROUP_SYNC && first->number / count != w->number / count)))
         return uf_fail(u, TIRX_RULE_BARRIER_DIVERGENCE, barrier->site, "the threads that meet here are at one barrier");
     barrier->count = count;
@@ -206,12 +206,7 @@ bool uf_cluster_wait(uf_unfolder *u)
 /* In a launch that has the halves too, `cluster_sync` is just both. */
 static bool has_split_barrier(const uf_unfolder *u)
 {
-    TIRX_EACH (i, u->program.code) {
-        const uf_instruction *at = u->program.code.items[i];
-        if (at->code == UF_CALL && (at->op == TIRX_OP_CLUSTER_ARRIVE || at->op == TIRX_OP_CLUSTER_WAIT))
-            return true;
-    }
-    return false;
+    return u->program.calls[TIRX_OP_CLUSTER_ARRIVE] || u->program.calls[TIRX_OP_CLUSTER_WAIT];
 }
 
 bool uf_cluster_sync(uf_unfolder *u)

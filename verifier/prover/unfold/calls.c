@@ -180,6 +180,7 @@ const uf_operator *uf_operator_for(const tirx_op_info *op)
         [TIRX_OP_ORDER_FENCE] = {.run = fence, .is_decisive = true},
 
         [TIRX_OP_MBARRIER_INIT] = {.run = uf_initialize, .is_decisive = true},
+        [TIRX_OP_MBARRIER_INVALIDATE] = {.run = uf_invalidate, .is_decisive = true},
         [TIRX_OP_MBARRIER_EXPECT] = {.run = uf_expect, .is_decisive = true},
         [TIRX_OP_MBARRIER_ARRIVE] = {.run = uf_arrive, .is_decisive = true},
         [TIRX_OP_MBARRIER_WAIT] = {.run = uf_wait, .is_decisive = true},
@@ -206,6 +207,11 @@ const uf_operator *uf_operator_for(const tirx_op_info *op)
         [TIRX_OP_TMEM_COPY] = {.run = uf_use_cores, .is_decisive = true},
         [TIRX_OP_TMEM_MULTIPLY] = {.run = uf_use_cores, .is_decisive = true},
         [TIRX_OP_TMEM_COMMIT] = {.run = uf_commit_cores, .is_decisive = true},
+
+        [TIRX_OP_WARPGROUP_MULTIPLY] = {.run = uf_use_warpgroup, .is_decisive = true},
+        [TIRX_OP_WARPGROUP_FENCE] = {.run = uf_use_warpgroup, .is_decisive = true},
+        [TIRX_OP_WARPGROUP_COMMIT] = {.run = uf_use_warpgroup, .is_decisive = true},
+        [TIRX_OP_WARPGROUP_WAIT] = {.run = uf_use_warpgroup, .is_decisive = true},
     };
     return op->role == TIRX_ROLE_INDEX ? &index : known[op->id].run ? &known[op->id] : NULL;
 }

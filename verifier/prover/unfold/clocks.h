@@ -48,7 +48,7 @@ typedef enum {
 } uf_stream;
 
 /* The whole warp has one for each of these. */
-typedef enum { UF_LOADS, UF_STORES, UF_AT_ONCE, UF_WARP_AGENTS } uf_warp_agent;
+typedef enum { UF_LOADS, UF_STORES, UF_AT_ONCE, UF_PRODUCTS, UF_WARP_AGENTS } uf_warp_agent;
 
 typedef struct {
     uf_seats seats;

@@ -130,6 +130,8 @@ static span span_here(uf_unfolder *u)
     if (low <= high) {
         s.first = (size_t)low / (size_t)storage->granule;
         s.end = (size_t)high / (size_t)storage->granule + 1;
+        uf_touch_registers(u, storage->first_cell + s.first,
+                           storage->first_cell + s.end - 1 + (size_t)(uf_bytes_of(place) / storage->granule));
     }
     return s;
 }

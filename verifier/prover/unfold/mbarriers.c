@@ -41,6 +41,19 @@ static void check_visible(uf_unfolder *u, const uf_barrier *barrier, uf_seats se
         uf_assume(u, UF_BARRIERS_PUBLISH);
 }
 
+static void note_use(uf_unfolder *u, uf_barrier *barrier, uf_stamp stamp)
+{
+    size_t place = 0;
+    if (!u->program.calls[TIRX_OP_MBARRIER_INVALIDATE])
+        return;
+    while (place < barrier->users.count && (barrier->users.items[place].stamp.first != stamp.first ||
+                                            barrier->users.items[place].stamp.seats != stamp.seats))
+        place++;
+    if (place == barrier->users.count)
+        TIRX_ARENA_PUSH(&u->run.arena, barrier->users, (uf_waiter){0});
+    barrier->users.items[place] = (uf_waiter){u->at, stamp};
+}
+
 static uf_barrier *used_by(uf_unfolder *u, uf_block *block, size_t operand, uf_seats seats, bool is_by_copy)
 {
     uf_block *named = NULL;
@@ -48,10 +61,12 @@ static uf_barrier *used_by(uf_unfolder *u, uf_block *block, size_t operand, uf_s
     if (!uf_shared_at(u, operand, (uf_seats)__builtin_ctzll(seats), UF_MBARRIER_BYTES, &named, &offset))
         return NULL;
     uf_barrier *barrier = find(block ? block : named, u->at->operands.items[operand].slot->storage, offset);
-    if (!barrier)
+    if (!barrier) {
         misuse(u, NULL, "this mbarrier has been initialized");
-    else
-        check_visible(u, barrier, seats, is_by_copy);
+        return NULL;
+    }
+    check_visible(u, barrier, seats, is_by_copy);
+    note_use(u, barrier, uf_now(u, UF_THREAD, seats));
     return uf_has_stopped(u) ? NULL : barrier;
 }
 
@@ -145,14 +160,47 @@ static void end_if_complete(uf_unfolder *u, uf_barrier *barrier)
 }
 
 /* A generation that has all its arrivals and never ends here may end in a schedule in which some bytes are late. */
+static void check_open_generation(uf_unfolder *u, const uf_barrier *barrier)
+{
+    if (!barrier->pending)
+        check_all_are_before(u, barrier->waiters.items, barrier->waiters.count, &(uf_clock){0},
+                             "this wait returns before the next generation can end");
+}
+
 void uf_check_open_generations(uf_unfolder *u, const uf_block *block)
 {
-    TIRX_EACH (i, block->mbarriers) {
-        const uf_barrier *barrier = block->mbarriers.items[i];
-        if (!barrier->pending)
-            check_all_are_before(u, barrier->waiters.items, barrier->waiters.count, &(uf_clock){0},
-                                 "this wait returns before the next generation can end");
+    TIRX_EACH (i, block->mbarriers)
+        check_open_generation(u, block->mbarriers.items[i]);
+}
+
+static void remove_barrier(uf_block *block, const uf_barrier *barrier)
+{
+    size_t kept = 0;
+    TIRX_EACH (i, block->mbarriers)
+        if (block->mbarriers.items[i] != barrier)
+            block->mbarriers.items[kept++] = block->mbarriers.items[i];
+    block->mbarriers.count = kept;
+}
+
+bool uf_invalidate(uf_unfolder *u)
+{
+    uf_block *block = u->warp->block;
+    UF_EACH_SEAT(seat, uf_actors(u))
+    {
+        const uf_barrier *barrier = uf_mbarrier_at(u, NULL, 0, seat, false);
+        if (!barrier || barrier->block != block)
+            return misuse(u, NULL, "this mbarrier is the block's own");
+        TIRX_EACH (i, barrier->users)
+            if (!uf_knows(u, UF_SEAT(seat), UF_HAPPENED, barrier->users.items[i].stamp))
+                return misuse(u, barrier->users.items[i].at, "every use of this mbarrier is over here");
+        check_open_generation(u, barrier);
+        uf_touch *touch = uf_touch_new(u, UF_WRITE, UF_INVALIDATION, uf_now(u, UF_THREAD, UF_SEAT(seat)), u->all->at[0]);
+        touch->undefined = u->all->at[0];
+        uf_touch_range(u, &block->shared[barrier->storage->index], touch, UF_SEAT(seat), barrier->offset,
+                       UF_MBARRIER_BYTES, NULL);
+        remove_barrier(block, barrier);
     }
+    return true;
 }
 
 static void visit(uf_unfolder *u, uf_barrier *barrier, uf_seats seats, uf_stamp stamp)
@@ -244,6 +292,7 @@ void uf_arrive_after(uf_unfolder *u, uf_barrier *barrier, uf_seats seat, uf_stre
         return;
     uf_stamp work = uf_now(u, stream, seats);
     uf_note(&barrier->gathered, work, true);
+    note_use(u, barrier, uf_end_of(barrier));
     visit(u, barrier, seats, work);
     if (counts)
         count_arrivals(u, barrier, seats, 1, stream == UF_CORES);
@@ -287,6 +336,7 @@ void uf_deliver(uf_unfolder *u, uf_barrier *barrier, uf_seats seat, sym_ref guar
     if (!bytes || !is_in_time(u, barrier, UF_SEAT(seat)))
         return;
     visit(u, barrier, UF_SEAT(seat), uf_end_of(barrier));
+    note_use(u, barrier, uf_end_of(barrier));
     barrier->balance = sym_sub(u->ctx, barrier->balance, bytes_where(u->ctx, guard, bytes));
     if (sym_is_true(guard))
         uf_pass_order(u, UF_SEAT(seat), &barrier->gathered);

@@ -49,16 +49,20 @@ static bool propagate(const uf_instruction *at)
     }
 }
 
-/* An access is aligned to its element at most, so a vector of several elements may straddle two cells. */
-static void note_use(const uf_operand *place)
+static void note_type(uf_storage *storage, tirx_dtype dtype)
 {
-    uf_storage *storage = place->slot->storage;
-    tirx_dtype dtype = place->slot->dtype;
-    storage->is_mixed |= !tirx_dtype_equal(tirx_as_tensor_type(place->node->type)->dtype, dtype);
     int bytes = tirx_dtype_bytes(tirx_dtype_with_lanes(dtype, 1));
     storage->is_mixed |= storage->granule && !tirx_dtype_equal(storage->dtype, dtype);
     storage->granule = !storage->granule || bytes < storage->granule ? bytes : storage->granule;
     storage->dtype = dtype;
+}
+
+/* An access is aligned to its element at most, so a vector of several elements may straddle two cells. */
+static void note_use(const uf_operand *place)
+{
+    uf_storage *storage = place->slot->storage;
+    storage->is_mixed |= !tirx_dtype_equal(tirx_as_tensor_type(place->node->type)->dtype, place->slot->dtype);
+    note_type(storage, place->slot->dtype);
 }
 
 /* Only a vector of the allocation's own type fills one cell. */
@@ -83,6 +87,24 @@ static void extend(const uf_program *program, const positions *loops, uf_life *l
     life->last = use > life->last ? use : life->last;
 }
 
+/* The local memory that an operand of `wgmma` points into, or NULL. */
+static uf_storage *register_at(const uf_instruction *at, size_t operand)
+{
+    uf_storage *storage = at->operands.items[operand].slot->storage;
+    bool multiplies = at->code == UF_CALL && at->op == TIRX_OP_WARPGROUP_MULTIPLY;
+    return multiplies && storage && storage->root->space == PV_PRIVATE ? storage : NULL;
+}
+
+static void note_registers(const uf_instruction *at)
+{
+    TIRX_EACH (i, at->operands) {
+        uf_storage *storage = register_at(at, i);
+        tirx_dtype word = TIRX_DTYPE(UINT, 32);
+        if (storage)
+            note_type(storage, tirx_dtype_bytes(storage->root->view->dtype) == 4 ? storage->root->view->dtype : word);
+    }
+}
+
 static void find_lives(const uf_program *program)
 {
     positions loops = {0};
@@ -93,6 +115,9 @@ static void find_lives(const uf_program *program)
         if (at->code == UF_LOOP)
             TIRX_PUSH(loops, i);
         loops.count -= at->code == UF_END_LOOP;
+        TIRX_EACH (j, at->operands)
+            if (register_at(at, j))
+                extend(program, &loops, &register_at(at, j)->life, i);
         if (at->code == UF_ALLOCATE)
             at->operands.items[0].slot->storage->life.first = i;
         if (at->code == UF_LOAD)
@@ -129,6 +154,8 @@ void uf_finish_program(uf_unfolder *u)
         const uf_instruction *at = program->code.items[i];
         if (at->code == UF_LOAD || at->code == UF_STORE)
             note_use(&at->operands.items[0]);
+        note_registers(at);
+        program->calls[at->op] |= at->code == UF_CALL;
     }
     TIRX_EACH (i, program->storages)
         if (program->storages.items[i]->root->space == PV_PRIVATE)

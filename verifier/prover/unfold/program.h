@@ -121,6 +121,7 @@ typedef struct {
     TIRX_VEC(uf_instruction *) code;
     TIRX_VEC(uf_storage *) storages;
     size_t values, cells, shared_count, depth;
+    bool calls[TIRX_OP_COUNT]; /* Whether it has the operator. */
 } uf_program;
 
 static inline int uf_bytes_of(const uf_slot *slot)

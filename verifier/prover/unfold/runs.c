@@ -154,6 +154,8 @@ static void copy_warp(const copier *c, uf_warp *w)
     w->frames = copy_of(c, w->frames, program->depth, sizeof *w->frames);
     w->values = copy_of(c, w->values, w->has_ended ? 0 : program->values, sizeof *w->values);
     w->cells = copy_of(c, w->cells, w->has_ended ? 0 : program->cells, sizeof *w->cells);
+    w->held = copy_of(c, w->held, w->held && !w->has_ended ? program->cells + 1 : 0, sizeof *w->held);
+    COPY_ITEMS(c, w->products);
     COPY_ITEMS(c, w->tests);
     memset(&w->promises, 0, sizeof w->promises); /* Which only loses order. */
     COPY_ITEMS(c, w->budgets);
@@ -177,6 +179,7 @@ static void copy_barrier(const copier *c, uf_barrier *barrier)
     copy_clock(c, &barrier->arrived);
     COPY_ITEMS(c, barrier->waiters);
     COPY_ITEMS(c, barrier->expecters);
+    COPY_ITEMS(c, barrier->users);
     COPY_ITEMS(c, barrier->members);
     TIRX_EACH (i, barrier->members) {
         const uf_warp *old = barrier->members.items[i];

@@ -114,7 +114,7 @@ static bool check_order(uf_unfolder *u, const uf_memory *memory, const uf_touch 
     if (are_atomic_together(earlier, touch))
         return false;
     uf_plane plane = memory->is_tensor_memory || earlier->needs_no_release ? UF_HAPPENED : UF_VISIBLE;
-    if (earlier->origin == UF_MBARRIER) {
+    if (earlier->origin == UF_MBARRIER && touch->origin != UF_INVALIDATION) {
         uf_fail_where(u, TIRX_RULE_BARRIER_MISUSE, earlier->by, touch->guard, "this touches no live mbarrier");
     } else if (!uf_knows(u, seats, plane, earlier->stamp)) {
         if (are_pipelined(u, earlier, touch, seats))

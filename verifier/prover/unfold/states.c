@@ -162,6 +162,18 @@ static void put_knowledge(describer *d, const uf_knowledge *knows)
     }
 }
 
+static void put_products(describer *d, const uf_warp *w)
+{
+    uf_agent agent = w->knows.agents[UF_PRODUCTS];
+    put(d, w->products.count << 1 | (w->held != NULL));
+    TIRX_EACH (i, w->products)
+        put_time(d, agent, w->products.items[i]);
+    for (size_t i = 0; w->held && i < d->u->program.cells; i++) {
+        put_stamp(d, (uf_stamp){w->held[i].time ? agent : 0, w->held[i].time, 1});
+        put(d, (uint64_t)w->held[i].role << 2 | (uint64_t)w->held[i].is_fenced << 1 | w->held[i].is_taken);
+    }
+}
+
 static void put_warp(describer *d, uf_warp *w)
 {
     put(d, w->next);
@@ -185,6 +197,7 @@ static void put_warp(describer *d, uf_warp *w)
     }
     put_values(d, w);
     put_knowledge(d, &w->knows);
+    put_products(d, w);
     put(d, w->tests.count);
     TIRX_EACH (i, w->tests) {
         put_stamp(d, w->tests.items[i].end);
@@ -226,6 +239,7 @@ static void put_barrier(describer *d, uf_barrier *barrier)
     put_part(d, (uf_part){.term = &barrier->balance});
     put_waiters(d, barrier->waiters.items, barrier->waiters.count);
     put_waiters(d, barrier->expecters.items, barrier->expecters.count);
+    put_waiters(d, barrier->users.items, barrier->users.count);
     put(d, barrier->members.count);
     TIRX_EACH (i, barrier->members)
         put(d, (uint64_t)barrier->members.items[i]->block->rank << 8 | (uint64_t)barrier->members.items[i]->number);

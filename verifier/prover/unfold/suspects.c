@@ -75,6 +75,14 @@ bool uf_refuse(uf_unfolder *u, const char *reason)
     return false;
 }
 
+void uf_state_once(uf_unfolder *u, const char *assumption)
+{
+    void **is_stated = UF_REMEMBER(u, assumption, NULL);
+    if (!*is_stated)
+        pv_state_assumption(u->m->model, "%s", assumption);
+    *is_stated = u;
+}
+
 void uf_assume(uf_unfolder *u, uf_ordering ordering)
 {
     static const struct {
@@ -93,13 +101,11 @@ void uf_assume(uf_unfolder *u, uf_ordering ordering)
         [UF_WARP_COUNTS_TWICE] = {"a warp's `bar.arrive` and its `bar.sync` in one generation count as two arrivals",
                                   "no warp arrives twice in this generation"},
     };
-    void **is_stated = UF_REMEMBER(u, &texts[ordering], NULL);
     if (u->m->model->strict_ptx)
         uf_fail(u, ordering == UF_WARP_COUNTS_TWICE ? TIRX_RULE_BARRIER_MISUSE : TIRX_RULE_MISSING_FENCE, NULL,
                 texts[ordering].claim);
-    else if (!*is_stated)
-        pv_state_assumption(u->m->model, "%s", texts[ordering].assumption);
-    *is_stated = u;
+    else
+        uf_state_once(u, texts[ordering].assumption);
 }
 
 void uf_add_suspects(pv_checker *checker, const uf_result *result)

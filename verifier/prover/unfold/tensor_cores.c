@@ -1,11 +1,9 @@
 /* The work that one thread hands to the tensor cores of its block, or of both blocks of a pair. */
 #include "unfolder.h"
 
-#include "../model/descriptors.h"
-
 #include <string.h>
 
-enum { CHUNK = 16, WORDS = 4, LINE = 128, ALL_QUARTERS = 15, START_BITS = 16, SCALE_ID_UNIT = 1 << 30 };
+enum { CHUNK = 16, WORDS = 4, GROUP_ROWS = 8, LINE = 128, ALL_QUARTERS = 15, START_BITS = 16, SCALE_ID_UNIT = 1 << 30 };
 enum { FIRST_BIT_OF_N = 17, BITS_OF_N = 6, BITS_OF_A_PLACE = 13 };
 enum {
     MULTIPLY_D,
@@ -35,28 +33,38 @@ static uf_touch *touch_new(const work *w, uf_mode mode)
 
 /* A matrix being read. Its addresses are those of the block's window, which its swizzle follows. */
 typedef struct {
-    const pv_matrix *matrix;
+    uf_unfolder *u;
+    const uf_reading *reading;
     uf_memory *memory;
-    uf_touch *touch;
-    int64_t base, line_end, spill;
-} reading;
+    int64_t base, start, line_end, spill;
+} matrix_walk;
 
-static void read_chunks(work *w, const reading *r, int level, int64_t start, int64_t shift, int row)
+static void read_run(const matrix_walk *walk, int64_t shift, int row_group)
 {
-    const pv_matrix *matrix = r->matrix;
-    for (int i = 0; level >= 0 && i < matrix->levels[level].count; i++)
-        read_chunks(w, r, level - 1, start, shift + (int64_t)i * matrix->levels[level].stride, row * matrix->levels[level].count + i);
-    int64_t mask = matrix->swizzle ? matrix->swizzle / CHUNK - 1 : 0;
-    for (int64_t at = start; level < 0 && at < start + matrix->bytes; at += CHUNK) {
-        int64_t address = (matrix->spills && at >= r->line_end ? at - r->line_end + r->spill : at) + shift;
-        int64_t offset = (address ^ (address / LINE & mask) * CHUNK) - r->base;
-        if (offset < 0 || offset + CHUNK > r->memory->size)
-            uf_fail(w->u, TIRX_RULE_OUT_OF_BOUNDS, NULL, "this matrix stays within its shared memory");
-        if (w->origin == UF_CORE_COPY)
-            w->unsound_words[row / UF_LANE_GROUP % 2] |= uf_unsound_elements(w->u, r->memory, offset, CHUNK / WORDS, WORDS);
-        uf_touch_range(w->u, r->memory, r->touch, UF_SEAT(w->seat), offset, CHUNK, &w->found);
-        w->u->work++;
+    uf_unfolder *u = walk->u;
+    const uf_reading *r = walk->reading;
+    int64_t mask = r->matrix->swizzle ? r->matrix->swizzle / CHUNK - 1 : 0;
+    for (int64_t at = walk->start; at < walk->start + r->matrix->bytes; at += CHUNK) {
+        int64_t address = (r->matrix->spills && at >= walk->line_end ? at - walk->line_end + walk->spill : at) + shift;
+        int64_t offset = (address ^ (address / LINE & mask) * CHUNK) - walk->base;
+        if (offset < 0 || offset + CHUNK > walk->memory->size)
+            uf_fail(u, TIRX_RULE_OUT_OF_BOUNDS, NULL, "this matrix stays within its shared memory");
+        if (r->unsound_words)
+            r->unsound_words[row_group * GROUP_ROWS / UF_LANE_GROUP % 2] |=
+                uf_unsound_elements(u, walk->memory, offset, CHUNK / WORDS, WORDS);
+        uf_touch_range(u, walk->memory, r->touch, r->seats, offset, CHUNK, r->found);
+        u->work++;
     }
+}
+
+/* Unless the matrix is transposed, level 1 counts its groups of rows. */
+static void read_level(const matrix_walk *walk, int level, int64_t shift, int row_group)
+{
+    const pv_matrix *matrix = walk->reading->matrix;
+    if (level < 0)
+        read_run(walk, shift, row_group);
+    for (int i = 0; level >= 0 && i < matrix->levels[level].count; i++)
+        read_level(walk, level - 1, shift + (int64_t)i * matrix->levels[level].stride, level == 1 ? i : row_group);
 }
 
 static uint64_t descriptor_at(uf_unfolder *u, size_t operand, uf_seats seat)
@@ -65,27 +73,42 @@ static uint64_t descriptor_at(uf_unfolder *u, size_t operand, uf_seats seat)
     return (uint64_t)uf_constant(u, rest) << START_BITS;
 }
 
-static void read_matrix(work *w, size_t operand, const pv_matrix *matrix)
+void uf_read_matrix(uf_unfolder *u, uf_block *block, const uf_reading *reading)
 {
-    uf_unfolder *u = w->u;
-    uf_block *own = NULL;
+    const pv_matrix *matrix = reading->matrix;
+    uf_seats seat = (uf_seats)__builtin_ctzll(reading->seats);
+    uf_block *named = NULL;
     int64_t offset = 0;
-    if (!matrix->bytes || !uf_shared_at(u, operand, w->seat, CHUNK, &own, &offset))
+    if (!matrix->bytes || !uf_shared_at(u, reading->operand, seat, CHUNK, &named, &offset))
         return;
-    const uf_storage *storage = u->at->operands.items[operand].slot->storage;
+    const uf_storage *storage = u->at->operands.items[reading->operand].slot->storage;
     sym_ref base = storage->root->shared_address;
     /* Only the bits that the swizzle reads matter. */
     if (!sym_is_const(base) &&
-        (matrix->spills || storage->root->alignment < (matrix->swizzle ? 8 * matrix->swizzle : CHUNK))) {
+        (matrix->spills || storage->root->alignment < (matrix->swizzle ? GROUP_ROWS * matrix->swizzle : CHUNK))) {
         uf_refuse(u,
                   "a matrix in shared memory that is not declared with the alignment of its swizzle is not modelled");
         return;
     }
-    reading r = {.matrix = matrix, .memory = &w->block->shared[storage->index], .touch = touch_new(w, UF_READ)};
-    r.base = sym_is_const(base) ? (int64_t)base->constant : 0;
-    r.line_end = (r.base + offset) / LINE * LINE + LINE;
-    r.spill = (int64_t)(descriptor_at(u, operand + 1, w->seat) >> START_BITS & INT16_MAX) * CHUNK;
-    read_chunks(w, &r, PV_MATRIX_LEVELS - 1, r.base + offset, 0, 0);
+    if (offset % CHUNK)
+        uf_fail(u, TIRX_RULE_MISALIGNED_ACCESS, NULL, "this matrix is aligned to 16 bytes");
+    matrix_walk walk = {.u = u, .reading = reading, .memory = &block->shared[storage->index]};
+    walk.base = sym_is_const(base) ? (int64_t)base->constant : 0;
+    walk.start = walk.base + offset + reading->skipped;
+    walk.line_end = walk.start / LINE * LINE + LINE;
+    walk.spill = (int64_t)(descriptor_at(u, reading->operand + 1, seat) >> START_BITS & INT16_MAX) * CHUNK;
+    read_level(&walk, PV_MATRIX_LEVELS - 1, 0, 0);
+}
+
+static void read_matrix(work *w, size_t operand, const pv_matrix *matrix)
+{
+    uf_read_matrix(w->u, w->block,
+                   &(uf_reading){.matrix = matrix,
+                                 .operand = operand,
+                                 .seats = UF_SEAT(w->seat),
+                                 .touch = touch_new(w, UF_READ),
+                                 .found = &w->found,
+                                 .unsound_words = w->origin == UF_CORE_COPY ? w->unsound_words : NULL});
 }
 
 static void read_patch(work *w, sym_ref address, pv_patch patch, bool is_accumulator)

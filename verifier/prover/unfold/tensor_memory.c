@@ -223,16 +223,18 @@ void uf_check_released(uf_unfolder *u, const uf_block *block)
             misuse(u, NULL, "this allocation is released");
 }
 
-/* With 32 lanes each thread has its own, and with 16 it may have any. */
-static uf_value touch_lanes(uf_unfolder *u, uf_touch *touch, int lanes, int columns)
+/* With 32 lanes each thread has its own, and with 16 it may have any. With a `split`, the second half of the warp has
+ * the same lanes so many columns further on. */
+static uf_value touch_lanes(uf_unfolder *u, uf_touch *touch, int lanes, int columns, const tirx_int_imm *split)
 {
     uf_value value = {0};
     sym_ref address = warp_term(u, 0), undefined[UF_SEATS] = {0};
-    for (int first = 0; first < lanes; first += UF_LANE_GROUP) {
+    for (int first = 0; first < (split ? WARP_SIZE : lanes); first += UF_LANE_GROUP) {
         uf_found found = {.undefined = u->none->at[0]};
         uf_touch *part = tirx_arena_copy(&u->run.arena, touch, sizeof *touch);
         part->serial = ++u->run.touches;
-        uf_touch_columns(u, u->warp->block, part, UF_ALL_LANES, sym_offset(u->ctx, address, (sym_int)first * UF_LANE_UNIT),
+        sym_int distance = !split ? (sym_int)first * UF_LANE_UNIT : first ? split->value : 0;
+        uf_touch_columns(u, u->warp->block, part, UF_ALL_LANES, sym_offset(u->ctx, address, distance),
                          1U << u->warp->number % 4, UF_LANE_GROUP, columns, &found);
         for (int lane = first; lane < WARP_SIZE; lane++)
             undefined[lane] = found.undefined;
@@ -249,8 +251,9 @@ bool uf_move_registers(uf_unfolder *u)
     uf_warp *w = u->warp;
     bool stores = u->at->op == TIRX_OP_TMEM_STORE, is_used = uf_attribute(u, "is_used");
     int64_t lanes = uf_literal(u, 1), bits = uf_literal(u, 2), repeats = uf_literal(u, 3);
-    if (!w->guard->is_uniform || bits < 32 || bits > 256 || repeats < 1 || repeats > 256 || uf_attribute(u, "split") ||
-        (lanes != WARP_SIZE && (lanes != UF_LANE_GROUP || bits == 32)))
+    const tirx_int_imm *split = tirx_as_int_imm(uf_attribute(u, "split"));
+    bool is_known = split ? lanes == UF_LANE_GROUP && bits == 32 : lanes == (bits == 32 ? WARP_SIZE : UF_LANE_GROUP);
+    if (!w->guard->is_uniform || !is_known || bits < 32 || bits > 256 || repeats < 1 || repeats > 256)
         return uf_refuse(u, "this access to tensor memory is not modelled");
     sym_ref guard = w->guard->at[0];
     uf_stamp stamp = uf_warp_now(u, stores ? UF_STORES : is_used ? UF_AT_ONCE : UF_LOADS);
@@ -259,7 +262,7 @@ bool uf_move_registers(uf_unfolder *u)
         touch->undefined = uf_anywhere(u, uf_operand_value(u, 4).undefined);
         touch->may_have_overflowed = uf_operand_value(u, 4).may_have_overflowed;
     }
-    uf_value loaded = touch_lanes(u, touch, (int)lanes, (int)(bits / 32 * repeats));
+    uf_value loaded = touch_lanes(u, touch, (int)lanes, (int)(bits / 32 * repeats), split);
     w->lacks_fence_before = UF_ALL_SEATS;
     if (is_used) {
         uf_assume(u, UF_USE_COMPLETES);

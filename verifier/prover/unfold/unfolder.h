@@ -2,6 +2,7 @@
 #ifndef PROVER_UNFOLDER_H
 #define PROVER_UNFOLDER_H
 
+#include "../model/descriptors.h"
 #include "clocks.h"
 #include "program.h"
 #include "unfold.h"
@@ -43,6 +44,13 @@ typedef struct {
     uf_clock knew; /* What had happened before the first of them. It is in the run's arena. */
 } uf_promise;
 
+/* What `wgmma` has done with a cell of local memory. */
+typedef struct {
+    uint32_t time, role; /* Of the last product that took it, if any. */
+    bool is_fenced;      /* A `wgmma.fence` has followed every other access. */
+    bool is_taken;       /* By a product since that fence. */
+} uf_register;
+
 typedef struct uf_warp {
     struct uf_block *block;
     int number; /* In the block. */
@@ -67,6 +75,9 @@ typedef struct uf_warp {
     int registers;
     TIRX_VEC(int) budgets; /* The counts of registers that it has had since. */
     const uf_instruction *budgeted_by;
+
+    uf_register *held;           /* One for each cell, or NULL before its first `wgmma`. */
+    TIRX_VEC(uint32_t) products; /* When it ended its pending groups of them. */
 
     /* Tensor memory. */
     sym_ref unfinished[2]; /* Where a load, and a store, has not been waited for. NULL if none is. */
@@ -97,6 +108,7 @@ typedef struct uf_barrier {
     sym_ref balance;             /* The bytes that are expected and not delivered. */
     TIRX_VEC(uf_waiter) waiters; /* For the last generation. */
     TIRX_VEC(uf_waiter) expecters;
+    TIRX_VEC(uf_waiter) users; /* The latest use by each agent, if the program ever invalidates one. */
     uf_clock arrived; /* The part of `gathered` that came with arrivals. */
 
     /* The others. */
@@ -105,7 +117,7 @@ typedef struct uf_barrier {
 } uf_barrier;
 
 typedef enum { UF_READ, UF_WRITE, UF_ATOMIC, UF_STRONG_READ } uf_mode;
-typedef enum { UF_PLAIN, UF_BULK, UF_CORE_COPY, UF_CORE_MULTIPLY, UF_MBARRIER, UF_ALLOCATION } uf_origin;
+typedef enum { UF_PLAIN, UF_BULK, UF_CORE_COPY, UF_CORE_MULTIPLY, UF_MBARRIER, UF_INVALIDATION, UF_ALLOCATION } uf_origin;
 
 /* One access, by one or more lanes of a warp or by something that they have started. */
 typedef struct {
@@ -376,6 +388,8 @@ typedef enum {
 } uf_ordering;
 /* The proof lists it, or with --strict-ptx fails. */
 void uf_assume(uf_unfolder *u, uf_ordering ordering);
+/* The proof lists it. It is a literal. */
+void uf_state_once(uf_unfolder *u, const char *assumption);
 
 static inline bool uf_has_stopped(const uf_unfolder *u)
 {
@@ -443,6 +457,7 @@ typedef bool uf_handler(uf_unfolder *u);
 
 /* vectors.c */
 
+const uf_lanes *uf_differ(uf_unfolder *u, const uf_lanes *a, const uf_lanes *b);
 const uf_lanes *uf_equals(uf_unfolder *u, const uf_lanes *lanes, sym_int value);
 uf_value uf_pack(uf_unfolder *u);
 uf_value uf_unpack(uf_unfolder *u);
@@ -525,6 +540,7 @@ uf_handler uf_whole_warp, uf_elect, uf_shuffle, uf_vote, uf_reduce_warp, uf_sync
 uf_handler uf_block_barrier, uf_cluster_arrive, uf_cluster_wait, uf_cluster_sync;
 /* The current warp has ended. */
 void uf_leave_barriers(uf_unfolder *u);
+bool uf_is_at_same_instance(const uf_warp *a, const uf_warp *b);
 void uf_end_generation(uf_unfolder *u, uf_barrier *barrier);
 
 /* mbarriers.c */
@@ -542,7 +558,7 @@ uf_stamp uf_end_of(const uf_barrier *barrier);
 void uf_deliver(uf_unfolder *u, uf_barrier *barrier, uf_seats seat, sym_ref guard, int64_t bytes);
 /* An arrival that comes once the seat's work of `stream` so far is done. */
 void uf_arrive_after(uf_unfolder *u, uf_barrier *barrier, uf_seats seat, uf_stream stream, bool counts);
-uf_handler uf_initialize, uf_expect, uf_arrive, uf_wait, uf_test_barrier, uf_deliver_bytes;
+uf_handler uf_initialize, uf_invalidate, uf_expect, uf_arrive, uf_wait, uf_test_barrier, uf_deliver_bytes;
 
 /* copies.c */
 
@@ -559,7 +575,25 @@ uf_handler uf_cancel_cluster, uf_set_registers;
 bool uf_grant_registers(uf_unfolder *u);
 void uf_check_budgets(uf_unfolder *u, const uf_block *block);
 
+/* warpgroups.c */
+
+uf_handler uf_use_warpgroup;
+/* An ordinary access may touch these cells of the current warp. */
+void uf_touch_registers(uf_unfolder *u, size_t first, size_t end);
+
 /* tensor_memory.c and tensor_cores.c */
+
+/* The read of a matrix in shared memory, whose pointer is `operand` and whose descriptor follows that. */
+typedef struct {
+    const pv_matrix *matrix;
+    size_t operand;
+    int64_t skipped; /* Bytes from the pointer to the start. */
+    uf_seats seats;
+    uf_touch *touch;
+    uf_found *found;
+    uint32_t *unsound_words; /* If not NULL, gets those of some chunk, for the first and the last 16 of each 32 rows. */
+} uf_reading;
+void uf_read_matrix(uf_unfolder *u, uf_block *block, const uf_reading *reading);
 
 enum { UF_TENSOR_LANES = 128, UF_TENSOR_COLUMNS = 576, UF_LANE_GROUP = 16, UF_LANE_UNIT = 1 << 16 };
 /* Touches `columns` from `address` in `lanes` of each of the `quarters`, which are bits. */

@@ -36,6 +36,11 @@ static sym_ref are_equal(sym_ctx *ctx, sym_ref a, sym_ref b, sym_ref unused)
     return sym_eq(ctx, a, b);
 }
 
+const uf_lanes *uf_differ(uf_unfolder *u, const uf_lanes *a, const uf_lanes *b)
+{
+    return uf_not(u, uf_map(u, are_equal, a, b, NULL));
+}
+
 const uf_lanes *uf_equals(uf_unfolder *u, const uf_lanes *lanes, sym_int value)
 {
     return uf_map(u, are_equal, lanes, uf_uniform(u, sym_const(u->ctx, value)), NULL);
