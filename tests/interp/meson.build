@@ -4,7 +4,7 @@ foreach name : ['clock', 'input', 'number']
 endforeach
 
 run_kernels = executable('test-interp-kernels', 'test_kernels.c', dependencies: [interp, cmocka])
-foreach name : ['memory', 'races', 'shortcuts', 'threads', 'instructions', 'values', 'mbarriers', 'copies', 'flags', 'clusters', 'tensor_memory', 'products', 'warpgroups']
+foreach name : ['memory', 'races', 'shortcuts', 'threads', 'instructions', 'values', 'mbarriers', 'copies', 'flags', 'clusters', 'tensor_memory', 'products', 'warpgroups', 'schedules']
   test('interp-' + name, run_kernels, args: files('kernels' / name + '.py'), timeout: 120)
 endforeach
 

@@ -105,6 +105,8 @@ static bool store_bulk(uf_unfolder *u, uf_seats seat, int64_t bytes)
     uf_found found;
     if (!is_global(u, 0) || (uf_attribute(u, "reduce") && !(name && tirx_dtype_parse(name->value, &element))))
         return uf_refuse(u, "this kind of bulk copy is not modelled");
+    if (!bytes)
+        return true;
     if (!read_source(u, 1, seat, uf_now(u, UF_BULK_READS, UF_SEAT(seat)), bytes, &found))
         return false;
     touch_global(u, 0, seat, write_out(u, seat, storage_of(u, 0), found, tirx_dtype_bytes(element)),
@@ -130,6 +132,11 @@ static bool load_bulk(uf_unfolder *u, uf_seats seat, int64_t bytes)
     uf_found found = {.undefined = u->none->at[0]};
     if (!barrier || uf_attribute(u, "reduce"))
         return uf_refuse(u, "this kind of bulk copy is not modelled");
+    /* No generation waits for a copy of nothing. */
+    if (!bytes && u->program.calls[TIRX_OP_MBARRIER_INVALIDATE])
+        uf_fail_where(u, TIRX_RULE_BARRIER_MISUSE, NULL, guard, "this copy reports before its mbarrier is invalidated");
+    if (!bytes)
+        return true;
     if (is_global(u, 1))
         touch_global(u, 1, seat, uf_touch_new(u, UF_READ, UF_BULK, uf_end_of(barrier), guard),
                      sym_const(u->ctx, bytes));
@@ -150,9 +157,7 @@ bool uf_copy_bulk(uf_unfolder *u)
             uf_fail_where(u, bytes % CHUNK ? TIRX_RULE_MISALIGNED_ACCESS : TIRX_RULE_OUT_OF_BOUNDS, NULL,
                           u->warp->guard->at[seat],
                           "the size of this copy is a multiple of 16 that fits in shared memory");
-        else if (!bytes && u->at->operands.count == 4 && !uf_mbarrier_at(u, NULL, 3, seat, true))
-            return false;
-        else if (bytes && !(u->at->operands.count == 4 ? load_bulk : store_bulk)(u, seat, (int64_t)bytes))
+        else if (!(u->at->operands.count == 4 ? load_bulk : store_bulk)(u, seat, (int64_t)bytes))
             return false;
     }
     return true;
