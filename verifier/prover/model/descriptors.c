@@ -176,7 +176,8 @@ static pv_patch scales_of(int rows, int first, int count)
 {
     int earlier_groups = (first + count - 1) / CELL;
     int group = (rows + LANES - 1) / LANES * (LANES / QUARTER);
-    return (pv_patch){QUARTER, earlier_groups * group + (rows + QUARTER - 1) / QUARTER, (rows - 1) % QUARTER < QUARTER / 2};
+    return (pv_patch){QUARTER, earlier_groups * group + (rows + QUARTER - 1) / QUARTER,
+                      (rows - 1) % QUARTER < QUARTER / 2};
 }
 
 static const char *decode_scales(const pv_described *operation, const shape *s, pv_patch scales[2])
@@ -205,7 +206,8 @@ const char *pv_decode_multiply(const pv_described *operation, pv_operands *opera
     int blocks = operation->is_pair ? 2 : 1, rows = s.m / blocks;
     /* Fewer rows than lanes either leave half of each quarter alone, or fold the columns into the other lanes. */
     bool is_halved = rows < LANES && !operation->is_pair && !s.is_stationary;
-    operands->d = is_halved ? (pv_patch){.lanes = QUARTER / 2, .columns = s.n} : (pv_patch){.lanes = QUARTER, .columns = s.n * rows / LANES};
+    operands->d = is_halved ? (pv_patch){.lanes = QUARTER / 2, .columns = s.n}
+                            : (pv_patch){.lanes = QUARTER, .columns = s.n * rows / LANES};
     extent a = {rows, s.depth, field(operation->instruction, 15, 1) * s.kind->element};
     extent b = {s.n / blocks, s.depth, field(operation->instruction, 16, 1) * s.kind->element};
     if (!operation->has_a_in_tensor_memory)

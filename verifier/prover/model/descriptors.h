@@ -5,7 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define PV_WARPGROUP_RUNS_AS_ONE "a warpgroup runs each `wgmma.mma_async` as one, so that the wait of one warp completes the reads of all"
+#define PV_WARPGROUP_RUNS_AS_ONE \
+    "a warpgroup runs each `wgmma.mma_async` as one, so that the wait of one warp completes the reads of all"
 
 enum { PV_MATRIX_LEVELS = 4 };
 

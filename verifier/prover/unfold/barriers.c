@@ -42,7 +42,8 @@ static void end_generation(uf_unfolder *u, uf_barrier *barrier)
 /* Whether a warp that has returned met no other warps after it had parted from one that is at a barrier. */
 static bool has_left_quietly(const uf_warp *gone, const uf_warp *member)
 {
-    return gone->synchronized_at == member->synchronized_at || (!member->depth && gone->synchronized_at <= member->next);
+    return gone->synchronized_at == member->synchronized_at ||
+           (!member->depth && gone->synchronized_at <= member->next);
 }
 
 /* The split barrier of the cluster does without any warp that has exited, and the others without one that has returned

@@ -194,7 +194,8 @@ bool uf_invalidate(uf_unfolder *u)
             if (!uf_knows(u, UF_SEAT(seat), UF_HAPPENED, barrier->users.items[i].stamp))
                 return misuse(u, barrier->users.items[i].at, "every use of this mbarrier is over here");
         check_open_generation(u, barrier);
-        uf_touch *touch = uf_touch_new(u, UF_WRITE, UF_INVALIDATION, uf_now(u, UF_THREAD, UF_SEAT(seat)), u->all->at[0]);
+        uf_touch *touch =
+            uf_touch_new(u, UF_WRITE, UF_INVALIDATION, uf_now(u, UF_THREAD, UF_SEAT(seat)), u->all->at[0]);
         touch->undefined = u->all->at[0];
         uf_touch_range(u, &block->shared[barrier->storage->index], touch, UF_SEAT(seat), barrier->offset,
                        UF_MBARRIER_BYTES, NULL);
@@ -313,7 +314,8 @@ static void promise(uf_unfolder *u, uf_barrier *barrier, uf_seats seat, sym_ref 
             known = &w->promises.items[i];
     if (!known) {
         uf_stamp end = {barrier->agent, barrier->ended + 1, UF_SEAT(seat)};
-        TIRX_ARENA_PUSH(&u->run.arena, w->promises, (uf_promise){end, u->none->at[0], uf_order_so_far(u, UF_SEAT(seat))});
+        TIRX_ARENA_PUSH(&u->run.arena, w->promises,
+                        (uf_promise){end, u->none->at[0], uf_order_so_far(u, UF_SEAT(seat))});
         known = &w->promises.items[w->promises.count - 1];
     }
     known->when = sym_or(u->ctx, known->when, guard);

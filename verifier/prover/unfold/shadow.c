@@ -42,8 +42,9 @@ static bool are_pipelined(uf_unfolder *u, const uf_touch *earlier, const uf_touc
 {
     if (!is_by_cores(earlier) || !is_by_cores(touch))
         return false;
-    bool is_promised = touch->origin == UF_CORE_MULTIPLY &&
-                       (earlier->origin == UF_CORE_COPY || (touch->accumulator && earlier->accumulator == touch->accumulator));
+    bool is_promised =
+        touch->origin == UF_CORE_MULTIPLY &&
+        (earlier->origin == UF_CORE_COPY || (touch->accumulator && earlier->accumulator == touch->accumulator));
     if (earlier->stamp.first != touch->stamp.first || earlier->stamp.seats != touch->stamp.seats) {
         uf_stamp issued = {earlier->stamp.first + UF_SEATS, earlier->stamp.time, earlier->stamp.seats};
         return is_promised && !(u->warp->lacks_fence_after & seats) && uf_knows(u, seats, UF_HAPPENED, issued);
@@ -55,8 +56,8 @@ static bool are_pipelined(uf_unfolder *u, const uf_touch *earlier, const uf_touc
 
 static bool store_alike(const uf_touch *a, const uf_touch *b)
 {
-    return a->mode == UF_WRITE && b->mode == UF_WRITE && a->offset == b->offset && tirx_dtype_equal(a->dtype, b->dtype) &&
-           !a->is_inexact && !b->is_inexact;
+    return a->mode == UF_WRITE && b->mode == UF_WRITE && a->offset == b->offset &&
+           tirx_dtype_equal(a->dtype, b->dtype) && !a->is_inexact && !b->is_inexact;
 }
 
 static bool store_the_same(const uf_touch *a, const uf_touch *b)
@@ -266,7 +267,8 @@ static const uf_touch *writer_of(const uf_unfolder *u, const uf_memory *memory, 
 {
     bool is_inside = memory->cells && offset >= 0 && offset < memory->size;
     const uf_touches *writes = is_inside ? u->run.histories.items[memory->cells[offset]].writes : NULL;
-    const uf_touch *writer = writes && writes->touch->mode == UF_WRITE && !writes->touch->is_inexact ? writes->touch : NULL;
+    const uf_touch *writer =
+        writes && writes->touch->mode == UF_WRITE && !writes->touch->is_inexact ? writes->touch : NULL;
     for (; writer && writes->rest; writes = writes->rest)
         writer = store_the_same(writer, writes->rest->touch) ? writer : NULL;
     return writer;

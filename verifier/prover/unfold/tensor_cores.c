@@ -22,7 +22,7 @@ typedef struct {
     uf_origin origin;
     uf_block *block;
     uint32_t accumulator;
-    uf_found found;         /* Of all operands, in both blocks. */
+    uf_found found;            /* Of all operands, in both blocks. */
     uint32_t unsound_words[2]; /* Of some chunk that a copy has read, for each half of a quarter of the lanes. */
 } work;
 
@@ -167,14 +167,16 @@ static void write_result(const work *w, uf_block *block, pv_patch patch)
 {
     uf_unfolder *u = w->u;
     const tirx_string_imm *modifiers = tirx_as_string_imm(uf_attribute(u, "modifiers"));
-    bool by_parts = w->origin == UF_CORE_COPY && !sym_is_false(w->found.undefined) && !strstr(modifiers->value, "b8x16");
+    bool by_parts =
+        w->origin == UF_CORE_COPY && !sym_is_false(w->found.undefined) && !strstr(modifiers->value, "b8x16");
     for (int part = 0; part < (by_parts ? 2 * patch.columns : 1); part++) {
         uf_touch *result = touch_new(w, UF_WRITE);
         result->accumulator = w->accumulator;
         if (!by_parts || w->unsound_words[part % 2] >> part / 2 % WORDS & 1)
             result->undefined = w->found.undefined;
         result->may_have_overflowed = w->found.may_have_overflowed;
-        sym_ref address = sym_offset(u->ctx, uf_term(u, 0, w->seat), part % 2 * UF_LANE_GROUP * UF_LANE_UNIT + part / 2);
+        sym_ref address =
+            sym_offset(u->ctx, uf_term(u, 0, w->seat), part % 2 * UF_LANE_GROUP * UF_LANE_UNIT + part / 2);
         uf_touch_columns(u, block, result, UF_SEAT(w->seat), address, ALL_QUARTERS,
                          by_parts ? UF_LANE_GROUP : patch.lanes, by_parts ? 1 : patch.columns, NULL);
     }

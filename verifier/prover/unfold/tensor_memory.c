@@ -29,9 +29,11 @@ uint32_t uf_place_of_columns(uf_unfolder *u, uf_block *block, sym_ref address)
 {
     sym_int within = 0;
     const uf_allocation *allocation = allocation_at(u, block, address, &within);
-    if (!allocation || within < 0 || within % UF_LANE_UNIT >= allocation->columns || within / UF_LANE_UNIT >= UF_TENSOR_LANES)
+    if (!allocation || within < 0 || within % UF_LANE_UNIT >= allocation->columns ||
+        within / UF_LANE_UNIT >= UF_TENSOR_LANES)
         return 0;
-    return (uint32_t)(within / UF_LANE_UNIT / UF_LANE_GROUP * UF_TENSOR_COLUMNS + allocation->first + within % UF_LANE_UNIT);
+    return (uint32_t)(within / UF_LANE_UNIT / UF_LANE_GROUP * UF_TENSOR_COLUMNS + allocation->first +
+                      within % UF_LANE_UNIT);
 }
 
 /* The shadow has a cell for each column of each group of lanes. */
@@ -83,7 +85,7 @@ static bool meet_in_pair(uf_unfolder *u, int step)
     }
     const uf_block *peer = &u->run.blocks[w->block->rank ^ 1];
     return peer->pair_steps.count > w->awaited.time && (peer->pair_steps.items[w->awaited.time] == step ||
-                                                   misuse(u, NULL, "the other block of the pair does the same"));
+                                                        misuse(u, NULL, "the other block of the pair does the same"));
 }
 
 static sym_ref warp_term(uf_unfolder *u, size_t operand)
@@ -151,7 +153,8 @@ static sym_ref start_of(uf_unfolder *u, int columns)
         spare = 0;
     }
     sym_ref place = uf_unknown(u, TIRX_DTYPE(UINT, 8), ++u->run.touches, 0);
-    return sym_scale(u->ctx, sym_mod_by(u->ctx, place, columns < ALL_COLUMNS ? spare / LEAST_COLUMNS + 1 : 1), LEAST_COLUMNS);
+    return sym_scale(u->ctx, sym_mod_by(u->ctx, place, columns < ALL_COLUMNS ? spare / LEAST_COLUMNS + 1 : 1),
+                     LEAST_COLUMNS);
 }
 
 /* The first warp of a pair to go on makes the allocation of both blocks, so whoever knows of either warp knows of it.

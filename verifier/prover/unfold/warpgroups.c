@@ -100,8 +100,8 @@ static void write_registers(uf_unfolder *u, size_t first, uint32_t shape, uf_fou
             const uf_lanes *kept = cells[i].undefined ? uf_and(u, adds, cells[i].undefined) : NULL;
             const uf_lanes *undefined = uf_or(u, kept, uf_uniform(u, found.undefined));
             cells[i] = (uf_value){.undefined = undefined == u->none ? NULL : undefined,
-                                  .may_have_overflowed = found.may_have_overflowed ||
-                                                         (adds != u->none && cells[i].may_have_overflowed)};
+                                  .may_have_overflowed =
+                                      found.may_have_overflowed || (adds != u->none && cells[i].may_have_overflowed)};
         }
     }
 }
