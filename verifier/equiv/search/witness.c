@@ -1,6 +1,7 @@
 /* What the safety prover adds: faults of AFTER at sizes that no run could reach in full, and the assurance that BEFORE
  * has none there. */
 #include "../../interp/number.h"
+#include "../../prover/unfold/unfold.h"
 #include "internal.h"
 #include "tirx/script.h"
 #include "verifier/input_options.h"
@@ -206,8 +207,11 @@ static bool try_witness(eq_search *s, const tirx_finding *finding)
     return eq_is_difference(s->found.result);
 }
 
+/* Unfolding costs as much as a run of a whole cluster, and lowering hides the bounds that keep it from costing more. */
 bool eq_try_witnesses(eq_search *s)
 {
+    if (!s->has_verified_after && uf_is_needed(s->problem->restated[EQ_AFTER].function))
+        return false;
     const tirx_report *report = eq_verify_after(s);
     TIRX_EACH (i, report->findings)
         if (report->findings.items[i].severity == TIRX_SEVERITY_ERROR && try_witness(s, &report->findings.items[i]))
