@@ -52,6 +52,14 @@ def test_a_slice_has_no_wrong_verdict(tmp_path):
     assert re.search(rf"^proved +\d+ +\d+ +{counts['proved']}$", done.stdout, re.MULTILINE), done.stdout
 
 
+def test_a_slice_has_no_wrong_verdict_by_unfolding(tmp_path):
+    done = hunt(tmp_path, "--unfold", "--cases", SLICE, "--timeout", 0.15)
+    saved = [path.read_text(encoding="utf-8") for path in tmp_path.glob("*.py")]
+    assert (done.returncode, saved) == (0, []), done.stdout + done.stderr
+    counts = Counter(result for _, result in results(tmp_path))
+    assert counts["proved"] >= 0.1 * SLICE and counts["bug"] >= 0.1 * SLICE, counts
+
+
 def test_a_resumed_campaign_gives_what_one_run_does(tmp_path):
     whole, parts = tmp_path / "whole", tmp_path / "parts"
     hunt(whole, "--cases", 8)

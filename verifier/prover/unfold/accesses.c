@@ -207,7 +207,8 @@ uf_value uf_access(uf_unfolder *u, size_t operand, uf_mode mode, tirx_dtype dtyp
         loaded.term = contents_at_call(u, &a);
     if (is_global && !a.storage->is_written && root->bytes)
         return loaded;
-    if (is_global && stored)
+    /* In another schedule, what an atomic stores reaches the atomics that have come before it in this one. */
+    if (stored && (is_global || mode == UF_ATOMIC))
         check_stored(u, &a);
     uf_seats here = uf_candidates(u);
     if (here & UF_ALL_LANES && (uf_is_split(a.offsets) || uf_is_split(a.ranks)))

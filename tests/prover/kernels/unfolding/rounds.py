@@ -14,7 +14,7 @@ def persistent(X: T.Tensor((n, 32), T.float32), Y: T.Tensor((n, 32), T.float32))
     for tile in T.serial(T.cuda.block_idx("x"), n, step=3):  # miss a: =3 => =2  # miss b: n, => n + 1,
         line[t] = X[tile, t]  # error b: [out-of-bounds]  # error d: [data-race]
         T.cuda.cta_sync()
-        Y[tile, t] = line[31 - t]  # error a: [data-race]  # miss c: Y[tile => Y[tile % 100  # error c: [data-race]
+        Y[tile, t] = line[31 - t] + T.cuda.block_idx("x")  # error a: [data-race]  # miss c: Y[tile => Y[tile % 100  # error c: [data-race]
         if tile != -1:  # miss d: -1 => 50
             T.cuda.cta_sync()
 
@@ -42,33 +42,44 @@ def lanes_meet_in_a_later_visit(Y: T.Tensor((n, 32), T.int32)):
 @T.function
 def counter_wraps(Y: T.Tensor((n,), T.int32)):
     T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=1))
-    count: T.uint8 = T.uint8(1)
+    for i in range(n):
+        T.cuda.cta_sync()
+        count = T.Cast("uint8", i + 1)
+        Y[i] = 7 // (T.Cast("int32", count) + 1)  # miss a:  + 1) => )  # error a: [division-by-zero]
+
+
+@T.function
+def narrow_counter_wraps(Y: T.Tensor((n,), T.int32)):
+    # tirx: assume n <= 20
+    T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=1))
+    count: T.uint8 = T.uint8(16)
     for i in range(n):
         T.cuda.cta_sync()
         Y[i] = 7 // (T.Cast("int32", count) + 1)  # miss a:  + 1) => )  # error a: [division-by-zero]
-        count = count + T.uint8(1)
+        count = count + T.uint8(16)
 
 
 @T.function
 def counter_overflows(Y: T.Tensor((n,), T.int32)):
-    # tirx: assume n <= 2000
+    # tirx: assume n <= 20
     T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=1))
     total: T.int32 = 0
     for i in range(n):
         T.cuda.cta_sync()
-        total = total + 1000000  # miss a: 1000000 => 2000000  # error a: [index-overflow]
+        total = total + 100000000  # miss a: 100000000 => 120000000  # error a: [index-overflow]
         if total > 0:
             Y[i] = 1
 
 
 @T.function
 def pattern_breaks_late(Y: T.Tensor((n,), T.int32)):
+    # tirx: assume n <= 20
     T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=1))
     at: T.int32 = 0
     for i in range(n):
         T.cuda.cta_sync()
         Y[at] = 1  # error a: [out-of-bounds]
-        at = at + T.Select(i == -1, 2, 1)  # miss a: -1 => 30
+        at = at + T.Select(i == -1, 2, 1)  # miss a: -1 => 15
 
 
 @T.function
@@ -84,14 +95,13 @@ def value_is_lost_late(Y: T.Tensor((n,), T.float32)):
 
 
 @T.function
-def elements_drift_apart(X: T.Tensor((n,), T.int32), Y: T.Tensor((1,), T.int32)):
-    # tirx: assume in_range(X, 0, 2)
+def elements_drift_apart(Y: T.Tensor((1, n), T.int32)):
     T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=1))
     pair = T.alloc_local((1,), "int32x2")
     pair[0] = T.Broadcast(0, 2)
     for i in range(n):
         T.cuda.cta_sync()
-        Y[T.Shuffle([pair[0]], [1]) - T.Shuffle([pair[0]], [0])] = 1  # error a: [out-of-bounds]
+        Y[T.Shuffle([pair[0]], [1]) - T.Shuffle([pair[0]], [0]), i] = 1  # error a: [out-of-bounds]
         pair[0] = T.Ramp(i, T.Select(i == -1, 1, 0), 2)  # miss a: -1 => 30
 
 
@@ -110,14 +120,14 @@ def stage_and_phase(X: T.Tensor((n, 32), T.float32), Y: T.Tensor((n, 32), T.floa
     count: T.int32 = 0
     if t < 32:
         for tile in T.serial(T.cuda.block_idx("x"), n, step=2):
-            T.cuda.mbarrier_wait(empty.ptr_to([count % 2]), count // 2 % 2 ^ 1)
+            T.cuda.mbarrier_wait(empty.ptr_to([count % 2]), count // 2 % 2 ^ 1)  # error b: [deadlock]
             ring[count % 2, t] = X[tile, t]
             T.ptx.mbarrier.arrive.shared.b64(full.ptr_to([count % 2]))
             count = count + 1
     else:
         for tile in T.serial(T.cuda.block_idx("x"), n, step=2):  # miss b: n, => T.Select(n > 60, n - 8, n),
-            T.cuda.mbarrier_wait(full.ptr_to([count % 2]), count // 2 % 2)  # error a: [deadlock|barrier-misuse|data-race]  # error b: [deadlock]
-            Y[tile, t - 32] = ring[count % 2, t - 32]
+            T.cuda.mbarrier_wait(full.ptr_to([count % 2]), count // 2 % 2)
+            Y[tile, t - 32] = ring[count % 2, t - 32]  # error a: [data-race]
             T.ptx.mbarrier.arrive.shared.b64(empty.ptr_to([count % 2]))
             count = count + 1  # miss a: count + 1 => (count + 1) % 30
 

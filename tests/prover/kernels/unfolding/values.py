@@ -89,7 +89,7 @@ def vector_straddles_a_base(Y: T.Tensor((64,), T.float32), at: T.int32):
 def vector_straddles_two_cells(Y: T.Tensor((2,), T.float32)):
     T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=1))
     pairs = T.alloc_local((2,), "float32x2")
-    singles = T.decl_tensor((4,), T.float32, data=pairs.data, scope="local")
+    singles = T.decl_tensor(pairs.data, ty_args=[T.Tensor((4,), T.float32, scope="local")])
     pairs[0] = T.Broadcast(T.float32(1), 2)
     Y[T.Ramp(0, 1, 2)] = singles[T.Ramp(0, 1, 2)]  # miss a: singles[T.Ramp(0 => singles[T.Ramp(1  # error a: [uninitialized-read]
 
@@ -124,3 +124,19 @@ def election_that_may_be_skipped(Y: T.Tensor((2,), T.int32), limit: T.int32):
     t = T.cuda.thread_idx("x")
     if t // 32 < limit and T.cuda.elect_sync() != T.uint32(0):  # miss a: t // 32 => t  # unknown a: [barrier-divergence]
         Y[t // 32] = t  # miss b: t // 32] => 0]  # error b: [data-race]
+
+
+@T.function
+def atomic_sees_a_later_warp(Y: T.Tensor((1,), T.int32)):
+    T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=64))
+    t = T.cuda.thread_idx("x")
+    total = T.alloc_shared((1,), T.int32)
+    amount = T.alloc_local((1,), T.int32)
+    amount[0] = 1  # miss a: => pass
+    if t == 0:
+        total[0] = 0
+    T.cuda.cta_sync()
+    if t == 0:
+        Y[0] = T.cuda.atomic_add(total.ptr_to([0]), 1)
+    if t == 32:
+        T.cuda.atomic_add(total.ptr_to([0]), amount[0])  # error a: [uninitialized-read]
