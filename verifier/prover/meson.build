@@ -91,6 +91,7 @@ prover = declare_dependency(
     'unfold/execute.c',
     'unfold/footprints.c',
     'unfold/formulas.c',
+    'unfold/functions.c',
     'unfold/generalize.c',
     'unfold/identities.c',
     'unfold/lanes.c',

@@ -214,10 +214,33 @@ static void compile_loop(uf_compiler *c, const tirx_node *stmt)
     c->depth--;
 }
 
+void uf_compile_once(uf_compiler *c, const tirx_node *node, const tirx_node *block)
+{
+    uf_instruction *opener = emit_marker(c, UF_LOOP, node, NULL);
+    size_t first = here(c);
+    bool is_early = c->is_early;
+    enter(c);
+    compile_block(c, block);
+    emit_marker(c, UF_BREAK, node, NULL);
+    close_block(c, first);
+    opener->loop_end = here(c);
+    emit_closer(c, UF_END_LOOP, node);
+    c->depth--;
+    c->is_early = is_early;
+}
+
 static void compile_jump(uf_compiler *c, const tirx_node *stmt)
 {
     c->breaks |= stmt->kind == TIRX_BREAK;
     emit_marker(c, stmt->kind == TIRX_BREAK ? UF_BREAK : UF_CONTINUE, stmt, NULL);
+}
+
+static bool has_literal_shape(const tirx_tensor_type *type)
+{
+    bool is_literal = !type->layout;
+    TIRX_EACH (i, type->shape)
+        is_literal &= type->shape.items[i]->kind == TIRX_INT_IMM;
+    return is_literal;
 }
 
 static void compile_allocation(uf_compiler *c, const tirx_bind *bind)
@@ -227,6 +250,11 @@ static void compile_allocation(uf_compiler *c, const tirx_bind *bind)
     bool is_local = strcmp(scope, "local") == 0;
     if (!is_local && c->loops) {
         pv_give_up(m, c->statement, "shared memory that is declared inside a loop is not modelled in this kernel");
+        return;
+    }
+    /* The machine reads the shape, and knows nothing of this call's arguments. */
+    if (c->callee && !has_literal_shape(tirx_as_tensor_type(bind->var->type))) {
+        pv_give_up(m, c->statement, "a callee's allocation must have a literal shape in a kernel of this kind");
         return;
     }
     pv_root *root = is_local ? pv_root_new(m, bind->var) : pv_allocate(m, bind->var, &bind->base).root;
@@ -317,8 +345,10 @@ static void compile_statement(uf_compiler *c, const tirx_node *stmt)
         compile_loop(c, stmt);
     else if (stmt->kind == TIRX_SEQ)
         compile_block(c, stmt);
-    else if ((stmt->kind == TIRX_BREAK || stmt->kind == TIRX_CONTINUE) && c->loops)
+    else if ((stmt->kind == TIRX_BREAK || stmt->kind == TIRX_CONTINUE) && uf_is_in_own_loop(c))
         compile_jump(c, stmt);
+    else if (stmt->kind == TIRX_RETURN && c->callee)
+        uf_compile_return(c, tirx_as_return(stmt));
     else if (stmt->kind == TIRX_RETURN && tirx_as_int_imm(tirx_as_return(stmt)->value))
         compile_exit(c, stmt);
     else

@@ -12,13 +12,13 @@ void uf_add_operand(uf_compiler *c, uf_instruction *instruction, const tirx_node
     TIRX_ARENA_PUSH(c->m->arena, instruction->operands, (uf_operand){node, slot});
 }
 
-static uf_slot *refuse(uf_compiler *c, const tirx_node *node, const char *reason)
+uf_slot *uf_refuse_operand(uf_compiler *c, const tirx_node *node, const char *reason)
 {
     pv_give_up(c->m, node && node->loc ? node : c->statement, "%s", reason);
     return uf_slot_new(c, TIRX_DTYPE(INT, 32));
 }
 
-static uf_slot *constant(uf_compiler *c, tirx_dtype dtype, sym_ref term)
+uf_slot *uf_constant_slot(uf_compiler *c, tirx_dtype dtype, sym_ref term)
 {
     uf_slot *slot = uf_slot_new(c, dtype);
     slot->is_constant = true;
@@ -33,9 +33,9 @@ static uf_slot *variable(uf_compiler *c, const tirx_node *var)
         return slot;
     pv_value host = pv_evaluate(c->m, var, PV_FEEDS_NOTHING);
     if (!sym_is_false(host.undefined) || (host.root && (!host.root->is_param || host.root->space != PV_GLOBAL)))
-        return refuse(c, NULL, "memory that the host allocates is not modelled in a kernel of this kind");
+        return uf_refuse_operand(c, NULL, "memory that the host allocates is not modelled in a kernel of this kind");
     /* The host has not checked what it takes to steer nothing. */
-    slot = constant(c, tirx_dtype_of(var), tirx_dtype_is_float(tirx_dtype_of(var)) ? NULL : host.term);
+    slot = uf_constant_slot(c, tirx_dtype_of(var), tirx_dtype_is_float(tirx_dtype_of(var)) ? NULL : host.term);
     slot->constant.may_have_overflowed =
         !host.root && !pv_is_input(c->m->model, host.term) && !pv_class_of(&c->m->slice, var)->feeds;
     slot->storage = host.root ? uf_storage_of(c, host.root) : NULL;
@@ -155,7 +155,7 @@ static void add_leaf(gathering *g, const tirx_node *expr)
     TIRX_EACH (i, g->into->operands)
         if (g->into->operands.items[i].node == expr) {
             if (tirx_any_changes_state(TIRX_LIST(expr)))
-                refuse(g->c, expr, "one call with an effect stands twice in this expression");
+                uf_refuse_operand(g->c, expr, "one call with an effect stands twice in this expression");
             return;
         }
     uf_add_operand(g->c, g->into, expr, uf_compile_value(g->c, expr));
@@ -258,11 +258,11 @@ static uf_slot *finish_formula(uf_compiler *c, uf_instruction *formula, bool giv
         const uf_slot *operand = formula->operands.items[i].slot;
         is_constant &= operand->is_constant && operand->constant.term && !operand->constant.may_have_overflowed;
         if (gives_pointer && operand->storage && result->storage)
-            return refuse(c, formula->node, "a pointer that is computed from two is not modelled");
+            return uf_refuse_operand(c, formula->node, "a pointer that is computed from two is not modelled");
         result->storage = gives_pointer && operand->storage ? operand->storage : result->storage;
     }
     if (c->m->model->unsupported || (gives_pointer && !result->storage))
-        return refuse(c, formula->node, "this is not a pointer into a parameter or an allocation");
+        return uf_refuse_operand(c, formula->node, "this is not a pointer into a parameter or an allocation");
     result->is_constant = is_constant && formula->code != UF_MIX && uf_fold(c->u, formula, &result->constant);
     if (!result->is_constant)
         uf_emit(c, formula);
@@ -310,7 +310,7 @@ uf_slot *uf_compile_passive(uf_compiler *c, const tirx_node *expr)
 uf_slot *uf_compile_condition(uf_compiler *c, const tirx_node *expr)
 {
     if (!expr || tirx_dtype_of(expr).lanes != 1 || is_float(expr) || is_pointer(expr))
-        return refuse(c, expr, "a condition that is not one integer is not modelled in a kernel of this kind");
+        return uf_refuse_operand(c, expr, "a condition that is not one integer is not modelled in a kernel of this kind");
     return uf_compile_value(c, expr);
 }
 
@@ -324,7 +324,7 @@ static uf_slot *compile_select(uf_compiler *c, const tirx_select *select)
     choice->result = uf_slot_new(c, tirx_dtype_of(&select->base));
     choice->result->storage = choice->operands.items[1].slot->storage;
     if (choice->result->storage != choice->operands.items[2].slot->storage || choice->operands.items[1].slot->view)
-        return refuse(c, &select->base, "a choice between two tensors is not modelled in a kernel of this kind");
+        return uf_refuse_operand(c, &select->base, "a choice between two tensors is not modelled in a kernel of this kind");
     uf_emit(c, choice);
     return choice->result;
 }
@@ -341,6 +341,26 @@ static uf_slot *compile_elements(uf_compiler *c, const tirx_shuffle *shuffle)
     return made->result;
 }
 
+uf_slot *uf_start_merging(uf_compiler *c, const tirx_node *expr, const uf_lanes *undefined)
+{
+    tirx_dtype dtype = tirx_dtype_of(expr);
+    uf_slot *nothing = uf_constant_slot(c, dtype, is_float(expr) ? NULL : sym_const(c->m->ctx, 0));
+    nothing->constant.undefined = undefined;
+    uf_instruction *start = uf_instruction_new(c, UF_ASSIGN, expr);
+    uf_add_operand(c, start, expr, nothing);
+    start->result = uf_slot_new(c, dtype);
+    uf_emit(c, start);
+    return start->result;
+}
+
+void uf_merge(uf_compiler *c, uf_slot *result, const tirx_node *expr)
+{
+    uf_instruction *merge = uf_instruction_new(c, UF_MERGE, expr);
+    uf_add_operand(c, merge, expr, uf_compile_value(c, expr));
+    merge->result = result;
+    uf_emit(c, merge);
+}
+
 typedef struct {
     const tirx_call *call;
     uf_slot *result;
@@ -351,24 +371,17 @@ static void compile_lazy_arm(uf_compiler *c, int side, const void *data)
     const lazy_choice *choice = data;
     const tirx_node *arm = choice->call->args.items[1 + side];
     if (is_pointer(arm) || !tirx_same_tree(arm->type, choice->call->base.type)) {
-        refuse(c, &choice->call->base, "a lazy choice between pointers or types is not modelled in this kernel");
+        uf_refuse_operand(c, &choice->call->base, "a lazy choice between pointers or types is not modelled in this kernel");
         return;
     }
-    uf_instruction *merge = uf_instruction_new(c, UF_MERGE, arm);
-    uf_add_operand(c, merge, arm, uf_compile_value(c, arm));
-    merge->result = choice->result;
-    uf_emit(c, merge);
+    uf_merge(c, choice->result, arm);
 }
 
 static uf_slot *compile_lazy_choice(uf_compiler *c, const tirx_call *call)
 {
-    tirx_dtype dtype = tirx_dtype_of(&call->base);
-    uf_instruction *start = uf_instruction_new(c, UF_ASSIGN, &call->base);
-    uf_add_operand(c, start, &call->base, constant(c, dtype, is_float(&call->base) ? NULL : sym_const(c->m->ctx, 0)));
-    start->result = uf_slot_new(c, dtype);
-    uf_emit(c, start);
-    uf_compile_branch(c, &call->base, call->args.items[0], compile_lazy_arm, &(lazy_choice){call, start->result});
-    return start->result;
+    uf_slot *result = uf_start_merging(c, &call->base, NULL);
+    uf_compile_branch(c, &call->base, call->args.items[0], compile_lazy_arm, &(lazy_choice){call, result});
+    return result;
 }
 
 static sym_ref read_extent(void *data, const tirx_node *expr)
@@ -377,29 +390,28 @@ static sym_ref read_extent(void *data, const tirx_node *expr)
     const uf_slot *slot = uf_compile_value(c, expr);
     if (slot->is_constant && slot->constant.term && !slot->constant.may_have_overflowed)
         return slot->constant.term->at[0];
-    refuse(c, expr, "a shape that the threads compute is not modelled in a kernel of this kind");
+    uf_refuse_operand(c, expr, "a shape that the threads compute is not modelled in a kernel of this kind");
     return sym_const(c->m->ctx, 1);
 }
 
 /* It is its pointer, with a shape that no thread has a say in. */
-static uf_slot *compile_view(uf_compiler *c, const tirx_call *call)
+uf_slot *uf_compile_view(uf_compiler *c, const tirx_node *node, uf_slot *pointer, const tirx_tensor_type *type)
 {
     pv_machine *m = c->m;
-    uf_slot *pointer = uf_compile_value(c, call->args.items[0]);
     if (!pointer->storage)
-        return refuse(c, &call->base, "this is not a pointer into a parameter or an allocation");
+        return uf_refuse_operand(c, node, "this is not a pointer into a parameter or an allocation");
     uf_slot *tensor = uf_slot_new(c, (tirx_dtype){0});
     tensor->storage = pointer->storage;
     tensor->view = TIRX_ARENA_NEW(m->arena, pv_view, 1);
     const char *refusal =
-        pv_read_tensor_type(m->ctx, tirx_as_tensor_type(call->base.type), (pv_reader){read_extent, c}, tensor->view);
+        pv_read_tensor_type(m->ctx, type, (pv_reader){read_extent, c}, tensor->view);
     if (refusal)
-        return refuse(c, &call->base, refusal);
+        return uf_refuse_operand(c, node, refusal);
     tensor->view->root = pointer->storage->root;
     tensor->is_constant = pointer->is_constant;
     tensor->constant = pointer->constant;
-    uf_instruction *copy = uf_instruction_new(c, UF_ASSIGN, &call->base);
-    uf_add_operand(c, copy, &call->base, pointer);
+    uf_instruction *copy = uf_instruction_new(c, UF_ASSIGN, node);
+    uf_add_operand(c, copy, node, pointer);
     copy->result = tensor;
     if (!tensor->is_constant)
         uf_emit(c, copy);
@@ -410,9 +422,9 @@ static uf_slot *compile_operator(uf_compiler *c, const tirx_call *call, const ti
 {
     const uf_operator *known = uf_operator_for(op);
     if (!known)
-        return refuse(c, &call->base, tirx_unmodelled_text(&call->base).text);
+        return uf_refuse_operand(c, &call->base, tirx_unmodelled_text(&call->base).text);
     if (c->passive && tirx_op_effect(op) == TIRX_CHANGES_STATE && op->id != TIRX_OP_MAP_SHARED)
-        return refuse(c, &call->base, "CUDA may skip or repeat this operand, and it has an effect: bind it first");
+        return uf_refuse_operand(c, &call->base, "CUDA may skip or repeat this operand, and it has an effect: bind it first");
     uf_instruction *instruction = uf_instruction_new(c, UF_CALL, &call->base);
     instruction->op = op->id;
     TIRX_EACH (i, call->args) {
@@ -427,7 +439,7 @@ static uf_slot *compile_operator(uf_compiler *c, const tirx_call *call, const ti
     if (op->id == TIRX_OP_MAP_SHARED)
         instruction->result->storage = instruction->operands.items[0].slot->storage;
     else if (is_pointer(&call->base))
-        return refuse(c, &call->base, "an integer that is turned into a pointer is not modelled in this kernel");
+        return uf_refuse_operand(c, &call->base, "an integer that is turned into a pointer is not modelled in this kernel");
     c->decisions += known->is_decisive;
     uf_emit(c, instruction);
     return instruction->result;
@@ -465,22 +477,25 @@ static uf_slot *compile_apart(uf_compiler *c, const tirx_node *expr)
         return uf_compile_value(c, let->body);
     }
     if (!op)
-        return refuse(c, expr, "a call of a function, or the like, is not modelled in a kernel of this kind");
+        return expr->kind == TIRX_CALL ? uf_compile_call(c, tirx_as_call(expr))
+                                       : uf_refuse_operand(c, expr, "this is not modelled in a kernel of this kind");
     if (is_address_of_nothing(expr))
         return compile_anything(c, expr);
     if (op->id == TIRX_OP_IF_THEN_ELSE)
         return compile_lazy_choice(c, tirx_as_call(expr));
-    return op->id == TIRX_OP_DECL_TENSOR ? compile_view(c, tirx_as_call(expr))
-                                         : compile_operator(c, tirx_as_call(expr), op);
+    if (op->id != TIRX_OP_DECL_TENSOR)
+        return compile_operator(c, tirx_as_call(expr), op);
+    uf_slot *pointer = uf_compile_value(c, tirx_as_call(expr)->args.items[0]);
+    return uf_compile_view(c, expr, pointer, tirx_as_tensor_type(expr->type));
 }
 
 uf_slot *uf_compile_value(uf_compiler *c, const tirx_node *expr)
 {
     if (!expr || !pv_enter(c->m, expr))
-        return refuse(c, NULL, "this statement is not modelled in a kernel of this kind");
+        return uf_refuse_operand(c, NULL, "this statement is not modelled in a kernel of this kind");
     uf_slot *slot = NULL;
     if (tirx_is_a(expr, TIRX_ANY_CONSTANT))
-        slot = constant(c, tirx_dtype_of(expr),
+        slot = uf_constant_slot(c, tirx_dtype_of(expr),
                         expr->kind == TIRX_INT_IMM ? pv_evaluate(c->m, expr, PV_FEEDS_NOTHING).term : NULL);
     else
         slot = nature_of(expr) == IS_APART ? compile_apart(c, expr) : compile_formula(c, expr);

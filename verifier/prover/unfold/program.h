@@ -91,7 +91,7 @@ typedef enum {
     UF_IF,
     UF_ELSE,
     UF_END_IF,
-    UF_LOOP,  /* (begin, end, step), unless it is a `while` */
+    UF_LOOP,  /* (begin, end, step), if it has a counter */
     UF_WHILE, /* (condition) */
     UF_NEXT,  /* Where `continue` leads. */
     UF_REPEAT,
@@ -129,7 +129,7 @@ static inline int uf_bytes_of(const uf_slot *slot)
     return tirx_dtype_bytes(slot->dtype);
 }
 
-/* The state of compile.c and operands.c. */
+/* The state of compile.c, operands.c and functions.c. */
 typedef struct {
     struct uf_unfolder *u;
     pv_machine *m;
@@ -139,6 +139,7 @@ typedef struct {
     tirx_map storages; /* By root. */
     const tirx_node *statement;
     const uf_storage *locals;
+    const struct uf_callee *callee; /* NULL in the launch's own statements. */
     size_t live_values, depth, loops;
     size_t decisions; /* How many instructions there have been that make those around them decisive. */
     int passive;      /* Within an operand that CUDA may skip or repeat. */
@@ -158,9 +159,26 @@ uf_storage *uf_storage_of(uf_compiler *c, pv_root *root);
 typedef void uf_arm_compiler(uf_compiler *c, int side, const void *data);
 void uf_compile_branch(uf_compiler *c, const tirx_node *node, const tirx_node *condition, uf_arm_compiler *compile_arm,
                        const void *data);
+/* A block that UF_BREAK leaves. */
+void uf_compile_once(uf_compiler *c, const tirx_node *node, const tirx_node *block);
+
+/* functions.c */
+
+uf_slot *uf_compile_call(uf_compiler *c, const tirx_call *call);
+void uf_compile_return(uf_compiler *c, const tirx_return *statement);
+/* Whether a loop of the current function is around. */
+bool uf_is_in_own_loop(const uf_compiler *c);
 
 /* operands.c */
 
+/* Leaves the model unsupported at `node`, or at the statement if that is NULL. */
+uf_slot *uf_refuse_operand(uf_compiler *c, const tirx_node *node, const char *reason);
+/* `term` is NULL for a float. */
+uf_slot *uf_constant_slot(uf_compiler *c, tirx_dtype dtype, sym_ref term);
+/* A slot of the type of `expr`, which uf_merge sets in the lanes that come to it. `undefined` may be NULL. */
+uf_slot *uf_start_merging(uf_compiler *c, const tirx_node *expr, const uf_lanes *undefined);
+void uf_merge(uf_compiler *c, uf_slot *result, const tirx_node *expr);
+uf_slot *uf_compile_view(uf_compiler *c, const tirx_node *node, uf_slot *pointer, const tirx_tensor_type *type);
 uf_slot *uf_compile_value(uf_compiler *c, const tirx_node *expr);
 uf_slot *uf_compile_passive(uf_compiler *c, const tirx_node *expr);
 uf_slot *uf_compile_condition(uf_compiler *c, const tirx_node *expr);

@@ -166,17 +166,21 @@ static sym_ref combine(uf_unfolder *u, const uf_lanes *values, uf_seats members)
 {
     sym_ctx *ctx = u->ctx;
     tirx_op_id op = u->at->op;
+    /* A predicate is passed in 32 bits too. */
+    bool wraps = op == TIRX_OP_REDUCE_ADD || op == TIRX_OP_REDUCE_MIN || u->at->operands.items[1].slot->dtype.bits > 32;
     sym_ref total =
         op == TIRX_OP_ANY ? sym_bool(ctx, false) : sym_const(ctx, op == TIRX_OP_REDUCE_MIN ? UINT32_MAX : 0);
     UF_EACH_SEAT(lane, members)
     {
         sym_ref own = values->at[lane];
+        if (wraps)
+            own = pv_wrap(ctx, own, TIRX_DTYPE(UINT, 32));
         if (op == TIRX_OP_ANY)
             total = sym_or(ctx, total, pv_truth_of(ctx, own));
         else if (op == TIRX_OP_BALLOT)
             total = sym_add(ctx, total, sym_scale(ctx, pv_number_of(ctx, pv_truth_of(ctx, own)), (sym_int)1 << lane));
         else
-            total = (op == TIRX_OP_REDUCE_ADD ? sym_add : sym_min)(ctx, total, pv_wrap(ctx, own, TIRX_DTYPE(UINT, 32)));
+            total = (op == TIRX_OP_REDUCE_ADD ? sym_add : sym_min)(ctx, total, own);
     }
     u->work += (uint64_t)16 * WARP_SIZE;
     return pv_wrap(ctx, op == TIRX_OP_ANY ? pv_number_of(ctx, total) : total, u->at->result->dtype);

@@ -140,3 +140,56 @@ def atomic_sees_a_later_warp(Y: T.Tensor((1,), T.int32)):
         Y[0] = T.cuda.atomic_add(total.ptr_to([0]), 1)
     if t == 32:
         T.cuda.atomic_add(total.ptr_to([0]), amount[0])  # error a: [uninitialized-read]
+
+
+@T.function
+def predicate_has_32_bits(Y: T.Tensor((1,), T.int32), wide: T.int64):
+    # tirx: assume 1 <= wide <= 2
+    T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=32))
+    votes = T.cuda.ballot_sync(T.uint32(FULL), wide * T.int64(65536))  # miss a: 65536 => 4294967296
+    assert votes != T.uint32(0), "some lane votes"  # error a: [assertion]
+
+
+@T.ir_module
+class Clamped:
+    @T.function(private=True)
+    def clamp(i: T.int32, size: T.int32) -> T.int32:
+        if i < 0:
+            return 0
+        if i >= size:  # miss a: >= => >
+            return size - 1
+        if i >= 0:  # miss b: >= => >
+            return i
+
+    @T.function(private=True)
+    def put(Row: T.Tensor((n,), T.float32), at: T.int32, value: T.float32):
+        Row[at] = value  # error c: [data-race]
+
+    @T.function
+    def blur(X: T.Tensor((n,), T.float32), Y: T.Tensor((n,), T.float32)):
+        T.device_entry(launch=T.cuda.LaunchConfig(grid=n, block=1))
+        i = T.cuda.block_idx("x")
+        left = X[Clamped.clamp(i - 1, n)]  # unknown b: [uninitialized-read]
+        Clamped.put(Y, i, left + X[Clamped.clamp(i + 1, n)])  # error a: [out-of-bounds]  # miss c: Y, i => Y, i // 2
+
+
+@T.ir_module
+class Exchange:
+    @T.function(private=True)
+    def mirror(p: T.Ptr(T.float32, "shared"), t: T.int32, v: T.float32) -> T.float32:
+        s = T.decl_tensor(p, ty_args=[T.Tensor((64,), T.float32, scope="shared")])
+        s[t] = v  # error a: [data-race]
+        if t < 0:  # miss b: 0 => 1
+            return v
+        T.cuda.cta_sync()  # error b: [barrier-divergence]
+        got = s[63 - t]
+        T.cuda.cta_sync()  # miss a: => pass
+        return got
+
+    @T.function
+    def twice(X: T.Tensor((n, 64), T.float32)):
+        T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=64))
+        t = T.cuda.thread_idx("x")
+        s = T.alloc_shared((64,), T.float32)
+        for row in range(n):
+            X[row, t] = Exchange.mirror(s.data, t, Exchange.mirror(s.data, t, X[row, t]))
