@@ -153,8 +153,9 @@ hunt_case for_unfolding(tirx_arena *arena, hunt_case made)
         int most = made.seed / SEEDS_PER_UNBOUNDED % inputs.count == i ? LARGE : SMALL;
         tirx_dtype dtype = tirx_dtype_of(inputs.items[i]);
         if (dtype.code == TIRX_INT)
-            TIRX_ARENA_PUSH(arena, bounds,
-                            tirx_arena_printf(arena, "%d <= %s <= %d", -SMALL, tirx_as_var(inputs.items[i])->name, most));
+            TIRX_ARENA_PUSH(
+                arena, bounds,
+                tirx_arena_printf(arena, "%d <= %s <= %d", -SMALL, tirx_as_var(inputs.items[i])->name, most));
     }
     if (bounds.count && subject_read(&ctx, made.script, bounds.items, bounds.count, &bounded)) {
         tirx_builder builder = {.ctx = &ctx};

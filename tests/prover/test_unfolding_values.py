@@ -49,3 +49,8 @@ def test_no_faulty_kernel_of_the_other_method_is_proved(tmp_path):
     messages = [finding["message"] for report in reports.values() for finding in report["findings"]]
     assert [message for message in messages if message.startswith("the check ") and "out of time" not in message] == []
     assert any(report["verdict"] == "bug" for report in reports.values())
+
+
+def test_an_operator_in_a_callee_chooses_unfolding():
+    _, output = as_json(verify, f"{FOLDER / 'values.py'}::Allocating.in_callees")
+    assert [report["verdict"] for report in output["kernels"]] == ["proved"]

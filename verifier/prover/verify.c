@@ -148,7 +148,7 @@ tirx_status pv_verify(tirx_ctx *ctx, const tirx_node *function, const tirx_node 
     const tirx_node *given = function, *given_module = module;
     tirx_status status = verifier_expand(&builder, &function, &module);
     pv_hints hints = {0};
-    bool is_unfolded = status == TIRX_OK && (wishes & PV_UNFOLD || uf_is_needed(function));
+    bool is_unfolded = status == TIRX_OK && (wishes & PV_UNFOLD || uf_is_needed(function, module));
     if (is_unfolded)
         status = uf_verify(ctx, function, module, options, wishes & PV_REPORT_ALL, work, report);
     attempt_end end = status == TIRX_OK && !is_unfolded ? NEEDS_A_NEW_MODEL : IS_SETTLED;

@@ -210,7 +210,8 @@ static bool try_witness(eq_search *s, const tirx_finding *finding)
 /* Unfolding costs as much as a run of a whole cluster, and lowering hides the bounds that keep it from costing more. */
 bool eq_try_witnesses(eq_search *s)
 {
-    if (!s->has_verified_after && uf_is_needed(s->problem->restated[EQ_AFTER].function))
+    tirx_program after = s->problem->restated[EQ_AFTER];
+    if (!s->has_verified_after && uf_is_needed(after.function, after.module))
         return false;
     const tirx_report *report = eq_verify_after(s);
     TIRX_EACH (i, report->findings)

@@ -123,7 +123,7 @@ tirx_status tirx_verify_and_assist(tirx_ctx *ctx, const tirx_node *function, con
     tirx_builder builder = {.ctx = ctx};
     tirx_status status = verifier_expand(&builder, &subject.expanded.function, &subject.expanded.module);
     if (status == TIRX_OK) {
-        subject.is_unfolded = assist.unfolds || uf_is_needed(subject.expanded.function);
+        subject.is_unfolded = assist.unfolds || uf_is_needed(subject.expanded.function, subject.expanded.module);
         status = verify_and_assist(ctx, &subject, assist);
     }
     tirx_map_free(&subject.hints.handed);

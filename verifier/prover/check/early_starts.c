@@ -87,7 +87,8 @@ void pv_check_early_starts(pv_checker *checker)
         for (size_t j = 0; root->space == PV_GLOBAL && j < root->accesses.count; j++) {
             const pv_access *second = root->accesses.items[j];
             const pv_launch *launch = second->place.launch;
-            if (!launch || !pv_starts_early(launch) || (launch == checker->model->launches.items[0] && !launch->host_loop))
+            if (!launch || !pv_starts_early(launch) ||
+                (launch == checker->model->launches.items[0] && !launch->host_loop))
                 continue;
             sym_ref early = is_early(checker, second);
             if (pv_refute(checker, early))

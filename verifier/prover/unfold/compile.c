@@ -260,7 +260,8 @@ static void compile_allocation(uf_compiler *c, const tirx_bind *bind)
     pv_root *root = is_local ? pv_root_new(m, bind->var) : pv_allocate(m, bind->var, &bind->base).root;
     if (m->model->unsupported)
         return;
-    if (!sym_is_const(root->bytes) || root->bytes->constant < 0 || root->bytes->constant > (is_local ? MAX_LOCAL_BYTES : UF_BLOCK_STRIDE / 2)) {
+    if (!sym_is_const(root->bytes) || root->bytes->constant < 0 ||
+        root->bytes->constant > (is_local ? MAX_LOCAL_BYTES : UF_BLOCK_STRIDE / 2)) {
         pv_give_up(m, c->statement, "the size of `%s` must be a small constant in a kernel of this kind", root->name);
         return;
     }
@@ -392,4 +393,5 @@ void uf_compile(uf_unfolder *u, const tirx_region *region)
         uf_finish_program(u);
     tirx_map_free(&c.slots);
     tirx_map_free(&c.storages);
+    tirx_map_free(&c.owners);
 }

@@ -3,7 +3,6 @@
 
 #include <stdlib.h>
 
-
 uf_value uf_operand_value(const uf_unfolder *u, size_t operand)
 {
     const uf_slot *slot = u->at->operands.items[operand].slot;
@@ -135,7 +134,8 @@ static bool must_await_decision(uf_unfolder *u)
     uf_warp *w = u->warp;
     const uf_lanes *taken = uf_and(u, w->guard, uf_is_set(u, uf_use(u, 0)));
     w->awaits_decision = false;
-    UF_EACH_SEAT (seat, u->run.may_fork ? 0 : ~(taken->yes | taken->no) & uf_seats_of(taken)) {
+    UF_EACH_SEAT(seat, u->run.may_fork ? 0 : ~(taken->yes | taken->no) & uf_seats_of(taken))
+    {
         sym_ref formula = taken->at[seat];
         if (!w->awaits_decision && !(seat && formula == taken->at[seat - 1]) && !holds_a_test(u, formula))
             w->awaits_decision = uf_simplify(u, formula) == formula;

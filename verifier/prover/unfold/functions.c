@@ -1,6 +1,7 @@
 /* Calls of functions. The callee is compiled in place, as a loop of one round that a `return` breaks out of. */
 #include "unfolder.h"
 
+#include "tirx/reflect.h"
 #include "verifier/input_options.h"
 
 #include <stdlib.h>
@@ -12,13 +13,52 @@ typedef struct uf_callee {
     size_t loops;    /* Those around the call. */
 } callee;
 
-static const char *refusal_of(const uf_compiler *c, const tirx_call *call, const tirx_function *function)
+typedef struct {
+    uf_compiler *c;
+    const tirx_function *function;
+    tirx_map symbols; /* Of its shapes. */
+    bool shares;
+} naming;
+
+static bool claim_name(const tirx_node *node, void *data)
+{
+    naming *n = data;
+    if (node->kind != TIRX_VAR || tirx_map_get(&n->symbols, node))
+        return true;
+    const tirx_function *owner = tirx_map_get(&n->c->owners, node);
+    n->shares |= owner && owner != n->function;
+    tirx_map_put(&n->c->owners, node, n->function);
+    return true;
+}
+
+/* A name has one slot, so functions may have only the symbols of their shapes in common. */
+static bool shares_names(uf_compiler *c, const tirx_function *function)
+{
+    if (tirx_map_get(&c->owners, function))
+        return false;
+    tirx_map_put(&c->owners, function, function);
+    naming n = {.c = c, .function = function};
+    tirx_pool scalars = {0};
+    tirx_scalar_inputs(function, &scalars);
+    TIRX_EACH (i, scalars)
+        tirx_map_put(&n.symbols, scalars.items[i], function);
+    TIRX_EACH (i, function->params)
+        tirx_map_put(&n.symbols, function->params.items[i], NULL);
+    tirx_walk(&function->base, claim_name, &n);
+    free((void *)scalars.items);
+    tirx_map_free(&n.symbols);
+    return n.shares;
+}
+
+static const char *refusal_of(uf_compiler *c, const tirx_call *call, const tirx_function *function)
 {
     if (!function || !function->body || function->params.count != call->args.count)
         return "the function called here is not known";
     for (const callee *outer = c->callee; outer; outer = outer->caller)
         if (outer->function == function)
             return "recursion is not modelled in a kernel of this kind";
+    if (shares_names(c, c->m->frame->function) || shares_names(c, function))
+        return "a callee with the variables of another function is not modelled in a kernel of this kind";
     TIRX_EACH (i, function->preconditions)
         if (pv_is_arithmetic(tirx_as_precondition(function->preconditions.items[i])->condition))
             return "a callee's precondition on scalars is not modelled in a kernel of this kind";
@@ -27,13 +67,20 @@ static const char *refusal_of(const uf_compiler *c, const tirx_call *call, const
     return c->passive ? "CUDA may skip or repeat this operand, and it calls a function: bind it first" : NULL;
 }
 
-/* The machine has one value for each name, so a symbol that the host has too must mean the same in both. */
+/* A symbol that another function has too must mean the same in both. */
+static bool may_mean(const uf_compiler *c, const tirx_node *symbol, sym_ref extent)
+{
+    const pv_value *of_host = tirx_map_get(&c->m->values, symbol);
+    const uf_slot *slot = tirx_map_get(&c->slots, symbol);
+    return (!of_host || of_host->term == extent) &&
+           (!slot || (slot->is_constant && slot->constant.term->at[0] == extent));
+}
+
 static void bind_shape_symbols(uf_compiler *c, const tirx_tensor_type *type, const pv_view *given, tirx_map *bound)
 {
     for (size_t axis = 0; given && given->rank == type->shape.count && axis < given->rank; axis++) {
         const tirx_node *symbol = type->shape.items[axis];
-        const pv_value *known = tirx_map_get(&c->m->values, symbol);
-        if (symbol->kind != TIRX_VAR || tirx_map_get(bound, symbol) || (known && known->term != given->shape[axis]))
+        if (symbol->kind != TIRX_VAR || tirx_map_get(bound, symbol) || !may_mean(c, symbol, given->shape[axis]))
             continue;
         tirx_map_put(bound, symbol, symbol);
         tirx_map_put(&c->slots, symbol, uf_constant_slot(c, tirx_dtype_of(symbol), given->shape[axis]));

@@ -1,6 +1,7 @@
 /* Unfolding one launch: its cluster, the order in which the warps run, and each path in turn. */
 #include "footprints.h"
 
+#include "tirx/private/calls.h"
 #include "tirx/private/query.h"
 
 #include <stdio.h>
@@ -15,9 +16,15 @@ static bool is_only_unfolded(const tirx_node *node)
     return op && op->id >= TIRX_OP_MAP_SHARED && op->id <= TIRX_OP_TMEM_COMMIT && op->id != TIRX_OP_SET_REGISTERS;
 }
 
-bool uf_is_needed(const tirx_node *function)
+bool uf_is_needed(const tirx_node *function, const tirx_node *module)
 {
-    return tirx_any_node(function, is_only_unfolded);
+    tirx_node_map callees = {0};
+    tirx_find_callees(module, function, &callees);
+    bool is_needed = tirx_any_node(function, is_only_unfolded);
+    TIRX_EACH (i, callees.entries)
+        is_needed |= tirx_any_node(callees.entries.items[i].key, is_only_unfolded);
+    tirx_node_map_free(&callees);
+    return is_needed;
 }
 
 static bool read_extents(const sym_ref *terms, int *extents, int most)

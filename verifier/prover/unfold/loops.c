@@ -20,8 +20,8 @@ static bool are_all_alike(const uf_lanes *formula)
 {
     uf_seats possible = ~formula->no & uf_seats_of(formula);
     bool are_alike = true;
-    UF_EACH_SEAT (seat, possible)
-        are_alike &= formula->at[seat] == formula->at[__builtin_ctzll(possible)];
+    UF_EACH_SEAT(seat, possible)
+    are_alike &= formula->at[seat] == formula->at[__builtin_ctzll(possible)];
     return are_alike;
 }
 

@@ -310,7 +310,8 @@ uf_slot *uf_compile_passive(uf_compiler *c, const tirx_node *expr)
 uf_slot *uf_compile_condition(uf_compiler *c, const tirx_node *expr)
 {
     if (!expr || tirx_dtype_of(expr).lanes != 1 || is_float(expr) || is_pointer(expr))
-        return uf_refuse_operand(c, expr, "a condition that is not one integer is not modelled in a kernel of this kind");
+        return uf_refuse_operand(c, expr,
+                                 "a condition that is not one integer is not modelled in a kernel of this kind");
     return uf_compile_value(c, expr);
 }
 
@@ -324,7 +325,8 @@ static uf_slot *compile_select(uf_compiler *c, const tirx_select *select)
     choice->result = uf_slot_new(c, tirx_dtype_of(&select->base));
     choice->result->storage = choice->operands.items[1].slot->storage;
     if (choice->result->storage != choice->operands.items[2].slot->storage || choice->operands.items[1].slot->view)
-        return uf_refuse_operand(c, &select->base, "a choice between two tensors is not modelled in a kernel of this kind");
+        return uf_refuse_operand(c, &select->base,
+                                 "a choice between two tensors is not modelled in a kernel of this kind");
     uf_emit(c, choice);
     return choice->result;
 }
@@ -371,7 +373,8 @@ static void compile_lazy_arm(uf_compiler *c, int side, const void *data)
     const lazy_choice *choice = data;
     const tirx_node *arm = choice->call->args.items[1 + side];
     if (is_pointer(arm) || !tirx_same_tree(arm->type, choice->call->base.type)) {
-        uf_refuse_operand(c, &choice->call->base, "a lazy choice between pointers or types is not modelled in this kernel");
+        uf_refuse_operand(c, &choice->call->base,
+                          "a lazy choice between pointers or types is not modelled in this kernel");
         return;
     }
     uf_merge(c, choice->result, arm);
@@ -403,8 +406,7 @@ uf_slot *uf_compile_view(uf_compiler *c, const tirx_node *node, uf_slot *pointer
     uf_slot *tensor = uf_slot_new(c, (tirx_dtype){0});
     tensor->storage = pointer->storage;
     tensor->view = TIRX_ARENA_NEW(m->arena, pv_view, 1);
-    const char *refusal =
-        pv_read_tensor_type(m->ctx, type, (pv_reader){read_extent, c}, tensor->view);
+    const char *refusal = pv_read_tensor_type(m->ctx, type, (pv_reader){read_extent, c}, tensor->view);
     if (refusal)
         return uf_refuse_operand(c, node, refusal);
     tensor->view->root = pointer->storage->root;
@@ -424,7 +426,8 @@ static uf_slot *compile_operator(uf_compiler *c, const tirx_call *call, const ti
     if (!known)
         return uf_refuse_operand(c, &call->base, tirx_unmodelled_text(&call->base).text);
     if (c->passive && tirx_op_effect(op) == TIRX_CHANGES_STATE && op->id != TIRX_OP_MAP_SHARED)
-        return uf_refuse_operand(c, &call->base, "CUDA may skip or repeat this operand, and it has an effect: bind it first");
+        return uf_refuse_operand(c, &call->base,
+                                 "CUDA may skip or repeat this operand, and it has an effect: bind it first");
     uf_instruction *instruction = uf_instruction_new(c, UF_CALL, &call->base);
     instruction->op = op->id;
     TIRX_EACH (i, call->args) {
@@ -439,7 +442,8 @@ static uf_slot *compile_operator(uf_compiler *c, const tirx_call *call, const ti
     if (op->id == TIRX_OP_MAP_SHARED)
         instruction->result->storage = instruction->operands.items[0].slot->storage;
     else if (is_pointer(&call->base))
-        return uf_refuse_operand(c, &call->base, "an integer that is turned into a pointer is not modelled in this kernel");
+        return uf_refuse_operand(c, &call->base,
+                                 "an integer that is turned into a pointer is not modelled in this kernel");
     c->decisions += known->is_decisive;
     uf_emit(c, instruction);
     return instruction->result;
@@ -496,7 +500,7 @@ uf_slot *uf_compile_value(uf_compiler *c, const tirx_node *expr)
     uf_slot *slot = NULL;
     if (tirx_is_a(expr, TIRX_ANY_CONSTANT))
         slot = uf_constant_slot(c, tirx_dtype_of(expr),
-                        expr->kind == TIRX_INT_IMM ? pv_evaluate(c->m, expr, PV_FEEDS_NOTHING).term : NULL);
+                                expr->kind == TIRX_INT_IMM ? pv_evaluate(c->m, expr, PV_FEEDS_NOTHING).term : NULL);
     else
         slot = nature_of(expr) == IS_APART ? compile_apart(c, expr) : compile_formula(c, expr);
     c->m->depth--;

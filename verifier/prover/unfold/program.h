@@ -29,9 +29,9 @@ typedef struct {
     const uf_lanes *undefined; /* NULL if it is initialized. */
     const uf_lanes *rank;      /* Of the block that a pointer leads into, or NULL for the thread's own. */
     const struct uf_identity *identity; /* Only in an attempt that identifies values. */
-    uint32_t sound_elements;   /* Those of a short vector that are initialized, whatever `undefined` says. */
-    const uf_lanes *sound_in_lanes; /* The same for each lane apart, as constants, or NULL. */
-    bool is_uniform;           /* All lanes have the same, even if there is no term. */
+    uint32_t sound_elements;            /* Those of a short vector that are initialized, whatever `undefined` says. */
+    const uf_lanes *sound_in_lanes;     /* The same for each lane apart, as constants, or NULL. */
+    bool is_uniform;                    /* All lanes have the same, even if there is no term. */
     bool may_have_overflowed;
 } uf_value;
 
@@ -108,9 +108,9 @@ typedef struct {
     const tirx_node *statement; /* The innermost that has a location. */
     uf_slot *result;
     TIRX_VEC(uf_operand) operands;
-    size_t target;            /* Where a jump leads. For any other, where to go on if no lane is here. */
+    size_t target; /* Where a jump leads. For any other, where to go on if no lane is here. */
     size_t loop_end;
-    bool is_decisive;         /* What it encloses is no work for a lane that only may be there. */
+    bool is_decisive; /* What it encloses is no work for a lane that only may be there. */
     bool can_overflow;
     bool runs_its_course; /* A loop that nothing but its counter ends, and that is not decisive. */
     bool polls;           /* At UF_NEXT. */
@@ -137,6 +137,7 @@ typedef struct {
     tirx_builder *builder;
     tirx_map slots;    /* By variable. */
     tirx_map storages; /* By root. */
+    tirx_map owners;   /* The function of each variable, once there has been a call. */
     const tirx_node *statement;
     const uf_storage *locals;
     const struct uf_callee *callee; /* NULL in the launch's own statements. */

@@ -17,8 +17,8 @@ typedef struct {
     tirx_builder builder;           /* For nodes that its places may name. The caller sets it up and frees it. */
 } uf_result;
 
-/* Whether the function has an operator that only unfolding models. */
-bool uf_is_needed(const tirx_node *function);
+/* Whether the function or a callee has an operator that only unfolding models. */
+bool uf_is_needed(const tirx_node *function, const tirx_node *module);
 /* attempts.c: pv_verify for an expanded function. */
 tirx_status uf_verify(tirx_ctx *ctx, const tirx_node *function, const tirx_node *module,
                       const tirx_verify_options *options, bool wants_all, uint64_t *work, tirx_report *report);

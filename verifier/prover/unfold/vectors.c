@@ -1,4 +1,5 @@
-/* The elements of vectors, and the pieces of numbers. A vector is one term over the variable that numbers its elements. */
+/* The elements of vectors, and the pieces of numbers. A vector is one term over the variable that numbers its elements.
+ */
 #include "unfolder.h"
 
 sym_ref uf_piece_of(uf_unfolder *u, sym_ref term, tirx_dtype dtype, int offset, int bytes)

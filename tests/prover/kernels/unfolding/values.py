@@ -170,7 +170,7 @@ class Clamped:
         T.device_entry(launch=T.cuda.LaunchConfig(grid=n, block=1))
         i = T.cuda.block_idx("x")
         left = X[Clamped.clamp(i - 1, n)]  # unknown b: [uninitialized-read]
-        Clamped.put(Y, i, left + X[Clamped.clamp(i + 1, n)])  # error a: [out-of-bounds]  # miss c: Y, i => Y, i // 2
+        Clamped.put(Y, i, left * i + X[Clamped.clamp(i + 1, n)])  # error a: [out-of-bounds]  # miss c: Y, i => Y, i // 2
 
 
 @T.ir_module
@@ -193,3 +193,21 @@ class Exchange:
         s = T.alloc_shared((64,), T.float32)
         for row in range(n):
             X[row, t] = Exchange.mirror(s.data, t, Exchange.mirror(s.data, t, X[row, t]))
+
+
+@T.ir_module
+class Allocating:
+    @T.function(private=True)
+    def allocate(slot: T.Ptr(T.uint32, "shared")):
+        T.ptx["tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32"](slot, T.uint32(32))
+
+    @T.function(private=True)
+    def release(start: T.uint32):
+        T.ptx["tcgen05.dealloc.cta_group::1.sync.aligned.b32"](start, T.uint32(32))
+
+    @T.function
+    def in_callees():
+        T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=32))
+        slot = T.alloc_shared((1,), T.uint32)
+        Allocating.allocate(slot.data)
+        Allocating.release(slot[0])
