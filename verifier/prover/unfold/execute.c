@@ -85,8 +85,7 @@ static const uf_lanes *decide_lanes(uf_unfolder *u, const uf_lanes *guard, bool 
     if (!open)
         return guard;
     uf_lanes decided = *guard;
-    UF_EACH_SEAT(seat, open)
-    {
+    UF_EACH_SEAT (seat, open) {
         sym_ref tested = u->all->at[0];
         sym_list conjuncts = sym_conjuncts(guard->at[seat]);
         TIRX_EACH (i, conjuncts)
@@ -117,14 +116,14 @@ static const uf_lanes *simplify_lanes(uf_unfolder *u, const uf_lanes *guard)
 {
     uf_seats open = ~(guard->yes | guard->no) & uf_seats_of(guard);
     sym_ref formula = open ? guard->at[__builtin_ctzll(open)] : NULL;
-    UF_EACH_SEAT(seat, open)
-    formula = guard->at[seat] == formula ? formula : NULL;
+    UF_EACH_SEAT (seat, open)
+        formula = guard->at[seat] == formula ? formula : NULL;
     sym_ref simplified = formula ? uf_simplify(u, formula) : NULL;
     if (simplified == formula)
         return guard;
     uf_lanes made = *guard;
-    UF_EACH_SEAT(seat, open)
-    made.at[seat] = simplified;
+    UF_EACH_SEAT (seat, open)
+        made.at[seat] = simplified;
     return uf_lanes_of(u, made.at);
 }
 
@@ -134,8 +133,7 @@ static bool must_await_decision(uf_unfolder *u)
     uf_warp *w = u->warp;
     const uf_lanes *taken = uf_and(u, w->guard, uf_is_set(u, uf_use(u, 0)));
     w->awaits_decision = false;
-    UF_EACH_SEAT(seat, u->run.may_fork ? 0 : ~(taken->yes | taken->no) & uf_seats_of(taken))
-    {
+    UF_EACH_SEAT (seat, u->run.may_fork ? 0 : ~(taken->yes | taken->no) & uf_seats_of(taken)) {
         sym_ref formula = taken->at[seat];
         if (!w->awaits_decision && !(seat && formula == taken->at[seat - 1]) && !holds_a_test(u, formula))
             w->awaits_decision = uf_simplify(u, formula) == formula;

@@ -16,12 +16,17 @@ static sym_ref goes_far(sym_ctx *ctx, sym_ref begin, sym_ref end, sym_ref step)
     return sym_lt(ctx, sym_add(ctx, begin, sym_scale(ctx, step, MAX_GUARDED_ROUNDS)), end);
 }
 
+static uf_seats open_seats(const uf_lanes *formula)
+{
+    return ~(formula->yes | formula->no) & uf_seats_of(formula);
+}
+
 static bool are_all_alike(const uf_lanes *formula)
 {
     uf_seats possible = ~formula->no & uf_seats_of(formula);
     bool are_alike = true;
-    UF_EACH_SEAT(seat, possible)
-    are_alike &= formula->at[seat] == formula->at[__builtin_ctzll(possible)];
+    UF_EACH_SEAT (seat, possible)
+        are_alike &= formula->at[seat] == formula->at[__builtin_ctzll(possible)];
     return are_alike;
 }
 
@@ -34,7 +39,7 @@ void uf_enter_loop(uf_unfolder *u, uf_frame *loop)
     uf_forbid_lanes(u, TIRX_RULE_INDEX_OVERFLOW, NULL, uf_map(u, stands_still, begin, end, step),
                     "the step of this loop is positive");
     const uf_lanes *far = u->at->runs_its_course ? uf_map(u, goes_far, begin, end, step) : u->none;
-    if ((far->yes | far->no) == UF_ALL_SEATS)
+    if (!open_seats(far))
         return;
     far = uf_and(u, u->warp->guard, far);
     loop->decides = !uf_is_impossible(u, uf_anywhere(u, far));
@@ -48,7 +53,7 @@ void uf_test_loop(uf_unfolder *u, uf_frame *loop)
     const uf_lanes *leaving = NULL, *before = w->guard;
     w->guard = uf_divide(u, &leaving);
     loop->left = uf_or(u, loop->left, leaving);
-    if (!(~(w->guard->yes | w->guard->no) & uf_seats_of(w->guard)) || w->guard == loop->outer)
+    if (!open_seats(w->guard) || w->guard == loop->outer)
         return;
     if (uf_is_impossible(u, uf_anywhere(u, w->guard))) {
         loop->left = uf_or(u, loop->left, before);

@@ -21,23 +21,26 @@ static bool need_operands(const uf_instruction *at, unsigned which, uf_need leas
     return changes;
 }
 
+static uf_need need_of_stored(const uf_storage *storage)
+{
+    return storage->root->space == PV_PRIVATE  ? storage->need
+           : storage->root->space == PV_SHARED ? UF_CARRIED
+                                               : UF_IDLE;
+}
+
 /* Passes the need of its result on to its operands. */
 static bool propagate(const uf_instruction *at)
 {
     uf_need need = at->result ? at->result->need : UF_IDLE;
-    uf_storage *storage = at->operands.count ? at->operands.items[0].slot->storage : NULL;
     unsigned data = at->code == UF_CALL ? uf_operator_for(tirx_op_builtin(at->op))->data : 0;
     switch (at->code) {
     case UF_MIX:
     case UF_ALLOCATE:
         return false;
     case UF_LOAD:
-        return raise_need(&storage->need, need);
+        return raise_need(&at->operands.items[0].slot->storage->need, need);
     case UF_STORE:
-        return need_operands(at, 2,
-                             storage->root->space == PV_PRIVATE  ? storage->need
-                             : storage->root->space == PV_SHARED ? UF_CARRIED
-                                                                 : UF_IDLE);
+        return need_operands(at, 2, need_of_stored(at->operands.items[0].slot->storage));
     case UF_CALL:
         if (at->op == TIRX_OP_STORE_ASYNC)
             need = UF_CARRIED;

@@ -6,8 +6,8 @@
 static bool are_together(const uf_lanes *guard, uf_seats members)
 {
     bool agree = !uf_is_split(guard);
-    UF_EACH_SEAT(seat, members)
-    agree &= guard->at[seat] == guard->at[__builtin_ctzll(members)];
+    UF_EACH_SEAT (seat, members)
+        agree &= guard->at[seat] == guard->at[__builtin_ctzll(members)];
     return agree;
 }
 
@@ -54,13 +54,13 @@ static bool read_members(uf_unfolder *u, uf_seats members[WARP_SIZE])
     if (!masks->is_uniform || !sym_is_const(masks->at[0]) || (masks->at[0]->constant & UF_ALL_LANES) != UF_ALL_LANES)
         uf_actors(u);
     uf_seats here = uf_candidates(u);
-    UF_EACH_SEAT(lane, here)
-    members[lane] = (uf_seats)uf_constant(u, masks->at[lane]) & u->warp->exists;
+    UF_EACH_SEAT (lane, here)
+        members[lane] = (uf_seats)uf_constant(u, masks->at[lane]) & u->warp->exists;
     for (uf_seats left = here, group = 0; left && !uf_has_stopped(u); left &= ~group) {
         group = members[__builtin_ctzll(left)];
         bool agree = group & left & -left;
-        UF_EACH_SEAT(lane, group & here)
-        agree &= members[lane] == group;
+        UF_EACH_SEAT (lane, group & here)
+            agree &= members[lane] == group;
         if (!agree)
             return uf_fail(u, TIRX_RULE_BARRIER_DIVERGENCE, NULL,
                            "the lanes that meet here give one mask, and are in it");
@@ -114,31 +114,32 @@ static const uf_lanes *permuted(uf_unfolder *u, const uf_lanes *lanes, const int
     return uf_lanes_of(u, at);
 }
 
-static bool read_width(uf_unfolder *u, size_t operand, int *width)
+/* 0 if it is refused. */
+static int read_width(uf_unfolder *u, size_t operand)
 {
     const uf_lanes *widths = uf_use(u, operand);
     sym_int value = widths->is_uniform && sym_is_const(widths->at[0]) ? widths->at[0]->constant : 0;
-    *width = (int)(value & (2 * WARP_SIZE - 1));
-    return (value >= 1 && value <= WARP_SIZE && !(value & (value - 1))) ||
-           uf_refuse(u, "the width of a warp operation must be a constant power of two up to 32");
+    if (value >= 1 && value <= WARP_SIZE && !(value & (value - 1)))
+        return (int)value;
+    uf_refuse(u, "the width of a warp operation must be a constant power of two up to 32");
+    return 0;
 }
 
 bool uf_shuffle(uf_unfolder *u)
 {
     tirx_op_id mode = u->at->op >= TIRX_OP_WARP_SHUFFLE ? u->at->op - TIRX_OP_WARP_SHUFFLE + TIRX_OP_SHFL : u->at->op;
     uf_seats members[WARP_SIZE] = {0}, missing = 0;
-    int width = 0, sources[WARP_SIZE] = {0};
+    int width = read_width(u, 3), sources[WARP_SIZE] = {0};
     if (u->at->operands.count > 4 && uf_use(u, 4) != uf_uniform(u, sym_const(u->ctx, WARP_SIZE)))
         uf_refuse(u, "only shuffles in warps of 32 lanes are modelled");
-    if (!read_width(u, 3, &width) || !read_members(u, members))
+    if (!width || !read_members(u, members))
         return true;
     uf_value value = uf_operand_value(u, 1);
     const uf_lanes *operands = uf_use(u, 2);
     uf_seats here = uf_candidates(u);
     bool is_exact = !uf_is_split(operands) && !uf_is_split(value.term) && !uf_is_split(value.undefined);
     bool has_one_source = true, has_all = true;
-    UF_EACH_SEAT(lane, here)
-    {
+    UF_EACH_SEAT (lane, here) {
         is_exact &= sym_is_const(operands->at[lane]);
         has_all &= members[lane] == UF_ALL_LANES;
         sources[lane] = source_of(mode, (int)lane, operands->at[lane]->constant, width);
@@ -170,8 +171,7 @@ static sym_ref combine(uf_unfolder *u, const uf_lanes *values, uf_seats members)
     bool wraps = op == TIRX_OP_REDUCE_ADD || op == TIRX_OP_REDUCE_MIN || u->at->operands.items[1].slot->dtype.bits > 32;
     sym_ref total =
         op == TIRX_OP_ANY ? sym_bool(ctx, false) : sym_const(ctx, op == TIRX_OP_REDUCE_MIN ? UINT32_MAX : 0);
-    UF_EACH_SEAT(lane, members)
-    {
+    UF_EACH_SEAT (lane, members) {
         sym_ref own = values->at[lane];
         if (wraps)
             own = pv_wrap(ctx, own, TIRX_DTYPE(UINT, 32));
@@ -207,8 +207,7 @@ bool uf_vote(uf_unfolder *u)
 
 bool uf_reduce_warp(uf_unfolder *u)
 {
-    int width = 0;
-    if (!read_width(u, 2, &width) || !uf_require_warp(u))
+    if (!read_width(u, 2) || !uf_require_warp(u))
         return true;
     uf_value result = from_any_lane(u, uf_operand_value(u, 0), false);
     result.may_have_overflowed |= u->at->result->dtype.code == TIRX_INT;

@@ -20,6 +20,15 @@ def persistent(X: T.Tensor((n, 32), T.float32), Y: T.Tensor((n, 32), T.float32))
 
 
 @T.function
+def tiles_of_a_matrix(Y: T.Tensor((n, 4, 32), T.int32)):
+    T.device_entry(launch=T.cuda.LaunchConfig(grid=3, block=32))
+    t = T.cuda.thread_idx("x")
+    for tile in T.serial(T.cuda.block_idx("x"), 4 * n, step=3):  # miss a: 4 * n => 4 * n + T.Select(n > 30, 1, 0)
+        T.cuda.cta_sync()
+        Y[tile % n, tile // n, t] = tile  # error a: [out-of-bounds]  # miss b: tile // n => tile // n % 2  # error b: [data-race]
+
+
+@T.function
 def two_visits_of_one_block(Y: T.Tensor((n, 2), T.int32)):
     T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=64))
     t = T.cuda.thread_idx("x")
