@@ -4,11 +4,12 @@
 void js_fail_entry(tirx_script *script, tirx_script_entry *entry, tirx_status status, tirx_span span,
                    const char *message)
 {
-    *entry = (tirx_script_entry){.name = entry->name,
-                                 .span = entry->span,
-                                 .status = status,
-                                 .message = tirx_arena_printf(&script->arena, "%s", message),
-                                 .error_span = tirx_span_copy(&script->arena, span)};
+    *entry =
+        (tirx_script_entry){.name = entry->name,
+                            .span = entry->span,
+                            .status = status,
+                            .message = tirx_arena_printf(&script->arena, "%s", message),
+                            .error_span = js_is_place(span) ? tirx_span_copy(&script->arena, span) : (tirx_span){0}};
 }
 
 typedef struct {

@@ -21,7 +21,7 @@ static bool check_function(reader *r, tirx_script_entry *doubt, const tirx_node 
         return true;
     if (tirx_check_function(&fault, function, module) == TIRX_ERR_UNSUPPORTED)
         js_fail_entry(r->script, doubt, fault.status, fault.span, fault.message);
-    else if (fault.status && fault.span.file)
+    else if (fault.status && js_is_place(fault.span))
         js_fail(d, fault.status, "in `%s`, at %s:%d:%d: %s", name, fault.span.file, fault.span.line, fault.span.column,
                 fault.message);
     else if (fault.status)
@@ -75,10 +75,10 @@ static bool add_entry(reader *r, tirx_script_entry entry)
     if (!is_new)
         return js_fail(&r->document, TIRX_ERR_ILL_FORMED, "an earlier entry is called `%s` too", entry.name);
     entry.name = tirx_arena_printf(&r->script->arena, "%s", entry.name);
-    if (!entry.span.file)
+    if (!js_is_place(entry.span))
         entry.span = tirx_span_of(entry.function);
     entry.span =
-        tirx_span_copy(&r->script->arena, entry.span.file ? entry.span : (tirx_span){.file = r->document.path});
+        tirx_span_copy(&r->script->arena, js_is_place(entry.span) ? entry.span : (tirx_span){.file = r->document.path});
     tirx_keep(&r->script->pool, tirx_retain(js_holder_of(&entry)));
     TIRX_ARENA_PUSH(&r->script->arena, r->script->entries, entry);
     return true;

@@ -86,4 +86,10 @@ static inline tirx_nodes js_functions_of(const tirx_node *const *holder)
     return tirx_as_module(*holder) ? tirx_as_module(*holder)->functions : (tirx_nodes){holder, 1};
 }
 
+/* A stored span may have an empty name for its file. */
+static inline bool js_is_place(tirx_span span)
+{
+    return span.file && *span.file;
+}
+
 #endif

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { SEEDS = 12, DRAWS = 1200, TRIES = 40, MOST_ITEMS = 6 };
+enum { SEEDS = 12, DRAWS = 1200, TRIES = 40, MOST_ITEMS = 6, MOST_OPERANDS = 32 };
 
 typedef struct {
     tirx_builder *b;
@@ -159,8 +159,9 @@ static const tirx_node *draw_use_of(generator *g, const tirx_op_info *op)
     static const tirx_class classes[] = {TIRX_PRIM_EXPR,   TIRX_PRIM_EXPR,  TIRX_INT_EXPR,
                                          TIRX_INT_EXPR,    TIRX_STRING_IMM, TIRX_POINTER_EXPR,
                                          TIRX_TENSOR_LOAD, TIRX_TENSOR_VAR, TIRX_INT_IMM};
-    const tirx_node *args[MOST_ITEMS + 2], *vars[] = {new_variable(g, NULL), new_variable(g, NULL)};
+    const tirx_node *args[MOST_OPERANDS], *vars[] = {new_variable(g, NULL), new_variable(g, NULL)};
     size_t count = (size_t)op->min_args + below(g, op->max_args == op->min_args ? 1 : 3);
+    assert_true(count <= MOST_OPERANDS);
     tirx_class which = TIRX_ANY_NODE;
     for (size_t i = 0; i < count; i++) {
         which = i && below(g, 2) ? which : PICK(g, classes); /* Operands come in runs of one class. */
