@@ -36,9 +36,8 @@ UNDECIDED = {
     # A fence or a scope is asked for even where no access rests on it.
     "hands_cells_over --set waits=1,syncs=1,fences=3,column=0 --strict-ptx",
     "publishes_an_mbarrier --set barrier=1,fences=1 --strict-ptx",
-    # Tensor memory is followed by whole cells, and a load is complete by its use only where the text shows that.
+    # Tensor memory is followed by whole cells.
     "scaled --set scale=1",
-    "uses_a_load --set how=2",
     # Not modelled, or outside the inputs that a proof covers.
     "clipped_load --set row=2147483647,column=-2147483648",
     "copies_a_tensor_map",

@@ -89,6 +89,7 @@ prover = declare_dependency(
     'unfold/compile.c',
     'unfold/copies.c',
     'unfold/execute.c',
+    'unfold/first_uses.c',
     'unfold/footprints.c',
     'unfold/formulas.c',
     'unfold/functions.c',

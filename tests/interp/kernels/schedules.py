@@ -305,6 +305,33 @@ def copies_part_of_a_matrix(Y: T.Tensor((1,), T.uint32), lane: T.int32, column: 
     release()
 
 
+# To read or to overwrite a register completes the load that filled it, and no other.
+# run --set read=-1,stored=0 -> finished
+# run --set read=-1,stored=1 -> data-race
+# run --set read=0,stored=0 -> finished
+# run --set read=1,stored=0 -> data-race
+# run --set read=0,stored=1 -> data-race
+@T.function
+def uses_one_of_two_loads(Y: T.Tensor((32,), T.uint32), read: T.int32, stored: T.uint32):
+    T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=32))
+    slot = T.alloc_shared((1,), T.uint32)
+    got = T.alloc_local((2,), T.uint32)
+    allocate(slot)
+    T.ptx["tcgen05.st.sync.aligned.32x32b.x2.b32"](T.uint32(0), T.uint32(1), T.uint32(2))
+    T.ptx["tcgen05.wait::st.sync.aligned"]()
+    for i in range(2):
+        T.ptx["tcgen05.ld.sync.aligned.32x32b.x1.b32"](got[i], T.Cast("uint32", i))  # [data-race]
+    T.cuda.cta_sync()
+    if read < 0:
+        got[0] = T.uint32(0)
+    else:
+        Y[T.cuda.thread_idx("x")] = got[read]
+    T.ptx["tcgen05.st.sync.aligned.32x32b.x1.b32"](stored, T.uint32(3))  # [data-race]
+    T.ptx["tcgen05.wait::st.sync.aligned"]()
+    T.ptx["tcgen05.wait::ld.sync.aligned"]()
+    release()
+
+
 # The blocks of a pair release the same, and as a pair.
 # run --set swaps=0,alone=0 -> finished
 # run --set swaps=1,alone=0 -> deadlock

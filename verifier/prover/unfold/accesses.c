@@ -67,10 +67,10 @@ static uf_seats companions(uf_unfolder *u, const warp_access *a, uf_seats seats)
 {
     uf_seats first = (uf_seats)__builtin_ctzll(seats), same = UF_SEAT(first);
     const uf_lanes *guard = u->warp->guard;
-    UF_EACH_SEAT(seat, seats & ~same)
-    if (a->offsets->at[seat] == a->offsets->at[first] && guard->at[seat] == guard->at[first] &&
-        (!a->ranks || a->ranks->at[seat] == a->ranks->at[first]))
-        same |= UF_SEAT(seat);
+    UF_EACH_SEAT (seat, seats & ~same)
+        if (a->offsets->at[seat] == a->offsets->at[first] && guard->at[seat] == guard->at[first] &&
+            (!a->ranks || a->ranks->at[seat] == a->ranks->at[first]))
+            same |= UF_SEAT(seat);
     return same;
 }
 
@@ -85,8 +85,7 @@ static void describe_stored(uf_unfolder *u, const warp_access *a, uf_touch *touc
     touch->dtype = a->dtype;
     touch->may_have_overflowed = stored->may_have_overflowed;
     bool agree = true;
-    UF_EACH_SEAT(seat, seats | (uf_is_split(stored->undefined) ? UF_SEAT(UF_ELECTED) : 0))
-    {
+    UF_EACH_SEAT (seat, seats | (uf_is_split(stored->undefined) ? UF_SEAT(UF_ELECTED) : 0)) {
         if (stored->undefined)
             touch->undefined = sym_or(u->ctx, touch->undefined, uf_at(u, stored->undefined, seat));
         agree &= seat == first || stored->is_uniform || (has_term && stored->term->at[seat] == touch->term);
@@ -102,8 +101,8 @@ static void describe_stored(uf_unfolder *u, const warp_access *a, uf_touch *touc
 static uint32_t sound_elements_of(const uf_value *value, uf_seats seats)
 {
     uint32_t sound = value->sound_in_lanes ? UINT32_MAX : 0;
-    UF_EACH_SEAT(lane, !sound ? 0 : seats >> UF_ELECTED ? UF_ALL_LANES : seats)
-    sound &= (uint32_t)value->sound_in_lanes->at[lane]->constant;
+    UF_EACH_SEAT (lane, !sound ? 0 : seats >> UF_ELECTED ? UF_ALL_LANES : seats)
+        sound &= (uint32_t)value->sound_in_lanes->at[lane]->constant;
     return sound | value->sound_elements;
 }
 
@@ -153,8 +152,7 @@ static void access_shared(uf_unfolder *u, warp_access *a, uf_touch *touch, uf_se
     a->unsound_elements |= touch->is_inexact ? UINT32_MAX : 0;
     a->may_have_overflowed |= found.may_have_overflowed;
     a->wants_terms &= term != NULL;
-    UF_EACH_SEAT(seat, seats)
-    {
+    UF_EACH_SEAT (seat, seats) {
         a->terms[seat] = term;
         a->undefined[seat] = found.undefined;
     }

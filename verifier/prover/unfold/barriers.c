@@ -143,9 +143,9 @@ static sym_int uniform_number(uf_unfolder *u, size_t operand)
 {
     const uf_lanes *lanes = uf_use(u, operand);
     sym_int number = uf_number(u, operand, 0);
-    UF_EACH_SEAT(lane, lanes->is_uniform ? 0 : u->warp->exists)
-    if (uf_number(u, operand, lane) != number)
-        uf_fail(u, TIRX_RULE_BARRIER_DIVERGENCE, NULL, "the lanes of a warp give the same barrier id and count");
+    UF_EACH_SEAT (lane, lanes->is_uniform ? 0 : u->warp->exists)
+        if (uf_number(u, operand, lane) != number)
+            uf_fail(u, TIRX_RULE_BARRIER_DIVERGENCE, NULL, "the lanes of a warp give the same barrier id and count");
     return number;
 }
 

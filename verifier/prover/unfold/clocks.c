@@ -84,8 +84,8 @@ static uf_clock *clock_new(uf_unfolder *u)
 static void note_in(uf_clock *clock, uf_plane plane, uf_stamp stamp)
 {
     uint32_t *times = room(clock, plane, stamp.first + (size_t)(stamp.seats == 1 ? 1 : UF_SEATS)) + stamp.first;
-    UF_EACH_SEAT(seat, stamp.seats)
-    raise_time(&times[seat], stamp.time);
+    UF_EACH_SEAT (seat, stamp.seats)
+        raise_time(&times[seat], stamp.time);
 }
 
 void uf_note(uf_clock *clock, uf_stamp stamp, bool is_visible)
@@ -134,9 +134,9 @@ static uint32_t own_time(const uf_knowledge *knows, uf_stream stream, uf_plane p
 static uf_seats uncovered(const uf_clock *clock, uf_plane plane, uf_stamp stamp)
 {
     uf_seats missing = 0;
-    UF_EACH_SEAT(seat, stamp.seats)
-    if (time_of(clock, plane, stamp.first + seat) < stamp.time)
-        missing |= UF_SEAT(seat);
+    UF_EACH_SEAT (seat, stamp.seats)
+        if (time_of(clock, plane, stamp.first + seat) < stamp.time)
+            missing |= UF_SEAT(seat);
     return missing;
 }
 
@@ -196,8 +196,7 @@ static void pass_own(const uf_knowledge *knows, uf_seats seats, uf_plane source,
 {
     for (uf_stream stream = 0; stream < UF_STREAMS; stream++) {
         uf_agent first = knows->streams[stream];
-        UF_EACH_SEAT(seat, first ? seats : 0)
-        {
+        UF_EACH_SEAT (seat, first ? seats : 0) {
             uint32_t time = own_time(knows, stream, source, seat);
             if (time)
                 raise_time(&room(to, plane, first + UF_SEATS)[first + seat], time);
@@ -345,7 +344,7 @@ void uf_fence(uf_unfolder *u, uf_seats seats, uf_plane from, uf_plane to)
         if (knows->peers.items[i].seats & seats && to != UF_PUBLISHED)
             join_plane(u, knows->peers.items[i].clock, to, knows->peers.items[i].clock, from);
     for (uf_stream stream = 0; stream < UF_STREAMS; stream++)
-        UF_EACH_SEAT(seat, knows->streams[stream] ? seats : 0)
-    raise_time(&knows->own[stream][to][seat], own_time(knows, stream, from, seat));
+        UF_EACH_SEAT (seat, knows->streams[stream] ? seats : 0)
+            raise_time(&knows->own[stream][to][seat], own_time(knows, stream, from, seat));
     knows->time++;
 }

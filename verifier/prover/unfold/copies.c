@@ -62,8 +62,7 @@ bool uf_copy_async(uf_unfolder *u)
     int64_t size = uf_literal(u, 2);
     if (!is_global(u, 1) || (size != 4 && size != 8 && size != CHUNK))
         return uf_refuse(u, "`cp.async` copies 4, 8 or 16 bytes from global to shared memory");
-    UF_EACH_SEAT(seat, uf_candidates(u))
-    {
+    UF_EACH_SEAT (seat, uf_candidates(u)) {
         sym_ref guard = u->warp->guard->at[seat], read = uf_term(u, 3, seat);
         uf_stamp stamp = uf_now(u, UF_COPIES, UF_SEAT(seat));
         forbid_where(u, TIRX_RULE_ASSERTION, guard, sym_not(ctx, sym_between(ctx, 0, read, size)),
@@ -150,8 +149,7 @@ static bool load_bulk(uf_unfolder *u, uf_seats seat, int64_t bytes)
 
 bool uf_copy_bulk(uf_unfolder *u)
 {
-    UF_EACH_SEAT(seat, uf_candidates(u))
-    {
+    UF_EACH_SEAT (seat, uf_candidates(u)) {
         sym_int bytes = uf_number(u, 2, seat);
         if (bytes < 0 || bytes > MAX_BYTES || bytes % CHUNK)
             uf_fail_where(u, bytes % CHUNK ? TIRX_RULE_MISALIGNED_ACCESS : TIRX_RULE_OUT_OF_BOUNDS, NULL,
@@ -280,8 +278,7 @@ bool uf_copy_box(uf_unfolder *u)
     if (bytes > MAX_BYTES || bytes % CHUNK || (uf_literal(u, 2) && uf_literal(u, 2) != size * extents[view->rank - 1]))
         return uf_refuse(u, "this kind of tensor copy is not modelled");
     const uf_storage *storage = storage_of(u, 1);
-    UF_EACH_SEAT(seat, uf_candidates(u))
-    {
+    UF_EACH_SEAT (seat, uf_candidates(u)) {
         sym_ref starts[UF_MAX_AXES], guard = u->warp->guard->at[seat];
         for (size_t axis = 0; axis < view->rank; axis++)
             starts[axis] = uf_term(u, first + 2 * axis, seat);
@@ -310,8 +307,7 @@ bool uf_store_async(uf_unfolder *u)
 {
     uf_value stored = uf_operand_value(u, 1);
     tirx_dtype dtype = u->at->operands.items[1].slot->dtype;
-    UF_EACH_SEAT(seat, uf_actors(u))
-    {
+    UF_EACH_SEAT (seat, uf_actors(u)) {
         uf_barrier *barrier = uf_mbarrier_at(u, NULL, 2, seat, true);
         if (!barrier)
             return false;
@@ -342,8 +338,7 @@ bool uf_commit_copies(uf_unfolder *u)
 {
     uf_knowledge *knows = &u->warp->knows;
     bool is_bulk = uf_literal(u, 0);
-    UF_EACH_SEAT(seat, uf_with_elected(uf_actors(u)))
-    {
+    UF_EACH_SEAT (seat, uf_with_elected(uf_actors(u))) {
         if (knows->groups[is_bulk][seat].count == MAX_PENDING_GROUPS)
             drop_groups(knows->groups[is_bulk][seat].items, &knows->groups[is_bulk][seat].count, 1);
         TIRX_ARENA_PUSH(&u->run.arena, knows->groups[is_bulk][seat], knows->time);
@@ -358,8 +353,7 @@ bool uf_wait_for_copies(uf_unfolder *u)
     int64_t kind = uf_literal(u, 0), left = uf_literal(u, 1);
     if (kind < 0 || kind > TIRX_WAIT_BULK_READS || left < 0)
         return uf_refuse(u, "this wait for copies is not modelled");
-    UF_EACH_SEAT(seat, uf_with_elected(uf_actors(u)))
-    {
+    UF_EACH_SEAT (seat, uf_with_elected(uf_actors(u))) {
         uint32_t *times = knows->groups[kind != TIRX_WAIT_ASYNC][seat].items;
         size_t *count = &knows->groups[kind != TIRX_WAIT_ASYNC][seat].count;
         if (*count <= (size_t)left)
@@ -376,8 +370,7 @@ bool uf_wait_for_copies(uf_unfolder *u)
 bool uf_arrive_after_copies(uf_unfolder *u)
 {
     bool counts = uf_literal(u, 1);
-    UF_EACH_SEAT(seat, uf_actors(u))
-    {
+    UF_EACH_SEAT (seat, uf_actors(u)) {
         uf_barrier *barrier = uf_mbarrier_at(u, NULL, 0, seat, false);
         if (!barrier)
             return false;

@@ -18,6 +18,7 @@ void uf_allocate_local(uf_unfolder *u)
     cells[-1] = (uf_value){.term = u->warp->guard};
     for (size_t i = 0; i < storage->cell_count; i++)
         cells[i] = unwritten;
+    uf_fill_cells(u, NULL, storage->first_cell, storage->first_cell + storage->cell_count);
     u->work += storage->cell_count / 4;
 }
 
@@ -112,6 +113,20 @@ typedef struct {
     size_t first, end;
 } span;
 
+static void tell_tensor_cores(uf_unfolder *u, span s, bool is_exact)
+{
+    const uf_slot *place = u->at->operands.items[0].slot;
+    size_t first = place->storage->first_cell + s.first;
+    size_t end = place->storage->first_cell + s.end - 1 + (size_t)(uf_bytes_of(place) / place->storage->granule);
+    uf_touch_registers(u, first, end);
+    if (!is_exact || u->warp->guard != u->all)
+        return;
+    if (u->at->code == UF_STORE)
+        uf_fill_cells(u, u->at->operands.items[1].slot->loaded_by, first, end);
+    else
+        uf_use_cells(u, first, end);
+}
+
 static span span_here(uf_unfolder *u)
 {
     const uf_slot *place = u->at->operands.items[0].slot;
@@ -130,8 +145,7 @@ static span span_here(uf_unfolder *u)
     if (low <= high) {
         s.first = (size_t)low / (size_t)storage->granule;
         s.end = (size_t)high / (size_t)storage->granule + 1;
-        uf_touch_registers(u, storage->first_cell + s.first,
-                           storage->first_cell + s.end - 1 + (size_t)(uf_bytes_of(place) / storage->granule));
+        tell_tensor_cores(u, s, low == high && s.offset->is_uniform && sym_is_const(s.offset->at[0]));
     }
     return s;
 }

@@ -81,10 +81,10 @@ static uf_seats alike(const uf_unfolder *u, uf_seats seats)
     uf_seats first = (uf_seats)__builtin_ctzll(seats), same = seats;
     TIRX_EACH (i, u->at->operands) {
         uf_value value = uf_operand_value(u, i);
-        UF_EACH_SEAT(seat, value.is_uniform && !value.rank ? 0 : seats)
-        if (value.term->at[seat] != value.term->at[first] ||
-            (value.rank && value.rank->at[seat] != value.rank->at[first]))
-            same &= ~UF_SEAT(seat);
+        UF_EACH_SEAT (seat, value.is_uniform && !value.rank ? 0 : seats)
+            if (value.term->at[seat] != value.term->at[first] ||
+                (value.rank && value.rank->at[seat] != value.rank->at[first]))
+                same &= ~UF_SEAT(seat);
     }
     return same;
 }
@@ -99,8 +99,7 @@ static bool read_count(uf_unfolder *u, size_t operand, uf_seats seats, int least
 
 bool uf_initialize(uf_unfolder *u)
 {
-    UF_EACH_SEAT(seat, uf_actors(u))
-    {
+    UF_EACH_SEAT (seat, uf_actors(u)) {
         uf_barrier *barrier = TIRX_ARENA_NEW(&u->run.arena, uf_barrier, 1);
         uf_memory *memory = uf_shared_at(u, 0, seat, UF_MBARRIER_BYTES, &barrier->block, &barrier->offset);
         if (!memory || !read_count(u, 1, UF_SEAT(seat), 1, &barrier->count))
@@ -185,8 +184,7 @@ static void remove_barrier(uf_block *block, const uf_barrier *barrier)
 bool uf_invalidate(uf_unfolder *u)
 {
     uf_block *block = u->warp->block;
-    UF_EACH_SEAT(seat, uf_actors(u))
-    {
+    UF_EACH_SEAT (seat, uf_actors(u)) {
         const uf_barrier *barrier = uf_mbarrier_at(u, NULL, 0, seat, false);
         if (!barrier || barrier->block != block)
             return misuse(u, NULL, "this mbarrier is the block's own");
@@ -228,8 +226,7 @@ static void hold_open(uf_unfolder *u, uf_barrier *barrier, uf_seats seats)
 
 bool uf_expect(uf_unfolder *u)
 {
-    UF_EACH_SEAT(seat, uf_actors(u))
-    {
+    UF_EACH_SEAT (seat, uf_actors(u)) {
         uf_barrier *barrier = uf_mbarrier_at(u, NULL, 0, seat, false);
         int64_t bytes = 0;
         if (!barrier || !read_count(u, 1, UF_SEAT(seat), 0, &bytes) || !is_in_time(u, barrier, UF_SEAT(seat)) ||
@@ -276,8 +273,8 @@ bool uf_arrive(uf_unfolder *u)
         if (is_remote && releases && uf_attribute(u, "within_block"))
             uf_assume(u, UF_BLOCK_SCOPE_SUFFICES);
         sym_ref token = u->at->result->need ? token_for(u, barrier) : NULL;
-        UF_EACH_SEAT(seat, left == here ? UF_ALL_LANES : seats)
-        tokens[seat] = token;
+        UF_EACH_SEAT (seat, left == here ? UF_ALL_LANES : seats)
+            tokens[seat] = token;
         visit(u, barrier, seats, uf_now(u, UF_THREAD, seats));
         if (count_arrivals(u, barrier, uf_with_elected(seats), count * lanes, releases))
             end_if_complete(u, barrier);
@@ -350,8 +347,7 @@ void uf_deliver(uf_unfolder *u, uf_barrier *barrier, uf_seats seat, sym_ref guar
 
 bool uf_deliver_bytes(uf_unfolder *u)
 {
-    UF_EACH_SEAT(seat, uf_candidates(u))
-    {
+    UF_EACH_SEAT (seat, uf_candidates(u)) {
         uf_barrier *barrier = uf_mbarrier_at(u, NULL, 0, seat, false);
         int64_t bytes = 0;
         if (!barrier || !read_count(u, 1, UF_SEAT(seat), 0, &bytes))
@@ -446,8 +442,8 @@ static bool wait_once(uf_unfolder *u, uf_seats here, bool passes)
         if (!passes)
             continue;
         uf_test weakest = {.acquires = uf_literal(u, 3), .is_within_block = uf_attribute(u, "within_block")};
-        UF_EACH_SEAT(seat, seats & ~u->warp->guard->yes)
-        is_excused_by_test(u, seat, (uf_stamp){barrier->agent, awaited, 1}, &weakest);
+        UF_EACH_SEAT (seat, seats & ~u->warp->guard->yes)
+            is_excused_by_test(u, seat, (uf_stamp){barrier->agent, awaited, 1}, &weakest);
         if (weakest.acquires && weakest.is_within_block && barrier->has_remote_release)
             uf_assume(u, UF_BLOCK_SCOPE_SUFFICES);
         uf_acquire(u, uf_with_elected(seats), &barrier->passed, weakest.acquires);

@@ -108,6 +108,15 @@ static void note_registers(const uf_instruction *at)
     }
 }
 
+static void note_load(const uf_instruction *at)
+{
+    bool converts = at->operands.count == 1 && tirx_is_op(at->node, TIRX_OP_REINTERPRET);
+    if (at->code == UF_CALL && at->op == TIRX_OP_TMEM_LOAD)
+        at->result->loaded_by = at;
+    else if (at->code == UF_UNPACK || (converts && (at->code == UF_MIX || at->code == UF_FORMULA)))
+        at->result->loaded_by = at->operands.items[0].slot->loaded_by;
+}
+
 static void find_lives(const uf_program *program)
 {
     positions loops = {0};
@@ -158,6 +167,7 @@ void uf_finish_program(uf_unfolder *u)
         if (at->code == UF_LOAD || at->code == UF_STORE)
             note_use(&at->operands.items[0]);
         note_registers(at);
+        note_load(at);
         program->calls[at->op] |= at->code == UF_CALL;
     }
     TIRX_EACH (i, program->storages)

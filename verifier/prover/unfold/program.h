@@ -67,6 +67,7 @@ typedef struct {
     pv_view *view;       /* Its base is set before each use. */
     bool is_constant;
     uf_value constant;
+    const struct uf_instruction *loaded_by; /* The `tcgen05.ld` that it holds registers of, if any. */
 } uf_slot;
 
 typedef struct {
@@ -101,7 +102,7 @@ typedef enum {
     UF_EXIT,
 } uf_opcode;
 
-typedef struct {
+typedef struct uf_instruction {
     uf_opcode code;
     tirx_op_id op; /* Of a call. */
     const tirx_node *node;

@@ -156,6 +156,7 @@ static void copy_warp(const copier *c, uf_warp *w)
     w->cells = copy_of(c, w->cells, w->has_ended ? 0 : program->cells, sizeof *w->cells);
     w->held = copy_of(c, w->held, w->held && !w->has_ended ? program->cells + 1 : 0, sizeof *w->held);
     COPY_ITEMS(c, w->products);
+    COPY_ITEMS(c, w->loads);
     COPY_ITEMS(c, w->tests);
     memset(&w->promises, 0, sizeof w->promises); /* Which only loses order. */
     COPY_ITEMS(c, w->budgets);

@@ -174,6 +174,19 @@ static void put_products(describer *d, const uf_warp *w)
     }
 }
 
+static void put_loads(describer *d, const uf_warp *w)
+{
+    put(d, w->loads.count);
+    TIRX_EACH (i, w->loads) {
+        const uf_pending_load *load = &w->loads.items[i];
+        put_stamp(d, (uf_stamp){w->knows.agents[UF_LOADS], load->time, 1});
+        put_address(d, load->by);
+        put(d, load->first);
+        put(d, (uint64_t)load->missing);
+        put(d, load->end << 1 | load->is_used);
+    }
+}
+
 static void put_warp(describer *d, uf_warp *w)
 {
     put(d, w->next);
@@ -198,6 +211,7 @@ static void put_warp(describer *d, uf_warp *w)
     put_values(d, w);
     put_knowledge(d, &w->knows);
     put_products(d, w);
+    put_loads(d, w);
     put(d, w->tests.count);
     TIRX_EACH (i, w->tests) {
         put_stamp(d, w->tests.items[i].end);

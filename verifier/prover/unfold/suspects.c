@@ -96,7 +96,7 @@ void uf_assume(uf_unfolder *u, uf_ordering ordering)
                                  "`tcgen05` fences lie on both sides of the barrier that this work passes"},
         [UF_CORES_KEEP_ORDER] = {"the `tcgen05.mma` and `cp` of one thread run in the order of their issue",
                                  "this is pipelined after the earlier work on its tensor memory"},
-        [UF_USE_COMPLETES] = {"a `tcgen05.ld` is complete once one of its registers has been read",
+        [UF_USE_COMPLETES] = {"a `tcgen05.ld` is complete once one of its registers has been read, or all overwritten",
                               "a `tcgen05.wait::ld` follows this load"},
         [UF_WARP_COUNTS_TWICE] = {"a warp's `bar.arrive` and its `bar.sync` in one generation count as two arrivals",
                                   "no warp arrives twice in this generation"},

@@ -210,8 +210,7 @@ static void run_cores(uf_unfolder *u, uf_seats seat, bool is_pair, const pv_oper
 bool uf_use_cores(uf_unfolder *u)
 {
     bool is_pair = uf_literal(u, u->at->op == TIRX_OP_TMEM_COPY ? COPY_PAIR : MULTIPLY_PAIR);
-    UF_EACH_SEAT(seat, uf_actors(u))
-    {
+    UF_EACH_SEAT (seat, uf_actors(u)) {
         pv_operands operands = {0};
         const char *refusal = decode(u, seat, is_pair, &operands);
         if (refusal)
@@ -225,8 +224,7 @@ bool uf_use_cores(uf_unfolder *u)
 
 bool uf_commit_cores(uf_unfolder *u)
 {
-    UF_EACH_SEAT(seat, uf_actors(u))
-    {
+    UF_EACH_SEAT (seat, uf_actors(u)) {
         uf_barrier *barrier = uf_mbarrier_at(u, NULL, 0, seat, false);
         if (!barrier)
             return false;

@@ -273,6 +273,8 @@ bool uf_move_registers(uf_unfolder *u)
     } else {
         w->unfinished[stores] = w->unfinished[stores] ? sym_or(u->ctx, w->unfinished[stores], guard) : guard;
     }
+    if (!stores && !is_used)
+        uf_start_load(u, stamp.time);
     uf_give(u, loaded);
     return true;
 }
@@ -288,6 +290,7 @@ bool uf_wait_for_moves(uf_unfolder *u)
     if (w->guard->is_uniform && (uf_is_impossible(u, is_missed) || uf_actors(u))) {
         uf_learn(u, uf_warp_now(u, stores ? UF_STORES : UF_LOADS));
         w->unfinished[stores] = NULL;
+        w->loads.count = stores ? w->loads.count : 0;
     }
     return true;
 }
@@ -302,8 +305,8 @@ bool uf_tensor_fence(uf_unfolder *u)
         return true;
     }
     w->lacks_fence_before &= ~seats;
-    UF_EACH_SEAT(seat, w->knows.streams[UF_CORES] ? seats : 0)
-    uf_complete(u, seat, UF_ISSUED, w->knows.time);
+    UF_EACH_SEAT (seat, w->knows.streams[UF_CORES] ? seats : 0)
+        uf_complete(u, seat, UF_ISSUED, w->knows.time);
     w->knows.has_met &= !w->knows.streams[UF_CORES];
     w->knows.time++;
     return true;

@@ -51,6 +51,15 @@ typedef struct {
     bool is_taken;       /* By a product since that fence. */
 } uf_register;
 
+/* A `tcgen05.ld` that has not been waited for. */
+typedef struct {
+    const uf_instruction *by; /* NULL if its registers are not followed. */
+    uint32_t time;
+    size_t first, end; /* Cells that hold some of them. */
+    int missing;       /* How many have never been among those. */
+    bool is_used;
+} uf_pending_load;
+
 typedef struct uf_warp {
     struct uf_block *block;
     int number; /* In the block. */
@@ -81,6 +90,7 @@ typedef struct uf_warp {
 
     /* Tensor memory. */
     sym_ref unfinished[2]; /* Where a load, and a store, has not been waited for. NULL if none is. */
+    TIRX_VEC(uf_pending_load) loads;
     uf_seats lacks_fence_before, lacks_fence_after;
 } uf_warp;
 
@@ -574,6 +584,14 @@ uf_handler uf_cancel_cluster, uf_set_registers;
 /* Once no warp can go on: gives the registers that are asked for, or returns false. */
 bool uf_grant_registers(uf_unfolder *u);
 void uf_check_budgets(uf_unfolder *u, const uf_block *block);
+
+/* first_uses.c. The cells are those of the current warp. */
+
+void uf_start_load(uf_unfolder *u, uint32_t time);
+/* All lanes write them, with registers of the load `by` if that is not NULL. */
+void uf_fill_cells(uf_unfolder *u, const uf_instruction *by, size_t first, size_t end);
+/* All lanes read them. */
+void uf_use_cells(uf_unfolder *u, size_t first, size_t end);
 
 /* warpgroups.c */
 
