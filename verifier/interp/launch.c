@@ -248,6 +248,13 @@ static void conclude(machine *m)
         interp_report_deadlock(m, m->time);
 }
 
+/* A later race may turn out to be the cause of an uninitialized read, and a replay would then show that alone. */
+static bool has_found_enough(const machine *m)
+{
+    return m->setting && m->setting->seeks_error && interp_has_error(m) &&
+           !interp_has_draft(m, TIRX_RULE_UNINITIALIZED_READ, NULL);
+}
+
 /* Copies take as long as they can: they complete when no thread gets anywhere without them, or one keeps asking. */
 static void run_residents(machine *m)
 {
@@ -255,7 +262,7 @@ static void run_residents(machine *m)
     m->is_watching = false;
     for (unsigned idle = 0, polls = 0; !m->stopped;) {
         bool can_go_on = interp_run_round(m);
-        m->stopped |= m->setting && m->setting->seeks_error && interp_has_error(m);
+        m->stopped |= has_found_enough(m);
         if (m->stopped)
             return;
         can_go_on |= interp_release(m);

@@ -241,6 +241,8 @@ static sym_ref undefined_within(uf_unfolder *u, uf_seats seat, const pv_view *vi
     uf_block *block = NULL;
     int64_t offset = 0, size = tirx_dtype_bytes(view->dtype), swizzle = uf_literal(u, 2);
     const uf_memory *memory = uf_shared_at(u, 0, seat, bytes, &block, &offset);
+    if (!memory)
+        return u->all->at[0];
     const pv_root *root = storage_of(u, 0)->root;
     int64_t base = sym_is_const(root->shared_address) ? (int64_t)root->shared_address->constant : 0;
     bool is_placed = sym_is_const(root->shared_address) || root->alignment >= 8 * swizzle;

@@ -211,3 +211,23 @@ class Allocating:
         slot = T.alloc_shared((1,), T.uint32)
         Allocating.allocate(slot.data)
         Allocating.release(slot[0])
+
+
+@T.function
+def race_explains_the_garbage(Y: T.Tensor((1,), T.int32)):
+    T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=64))
+    slot = T.alloc_shared((1,), T.int32)
+    if T.cuda.thread_idx("x") == 0:
+        Y[0] = slot[0]  # error: [data-race]
+    T.cuda.warp_sync()
+    if T.cuda.thread_idx("x") == 32:
+        slot[0] = 1
+
+
+@T.function
+def box_is_unfenced_and_unwritten(y_map: T.Ptr(T.TensorMap())):
+    # tirx: assume tensor_map(y_map, dtype="float32", shape=(8, 8), box=(8, 8), swizzle=0)
+    T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=1))
+    tile = T.alloc_shared((8, 8), T.float32, align=128)
+    tile[0, 0] = 1
+    T.ptx["cp.async.bulk.tensor.2d.global.shared::cta.bulk_group"](y_map, 0, 0, tile.data)  # error: [missing-fence|uninitialized-read]
