@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_GENERALIZED = 400, HEADROOM = 4 };
+enum { MAX_GENERALIZED = 400, HEADROOM = 4, LEAST_ROOM = 1 << 12 };
 
 typedef struct {
     uf_part_kind kind;
@@ -164,7 +164,7 @@ static bool follows(uf_unfolder *u, sym_ref fact)
     return uf_is_impossible(u, sym_not(u->ctx, fact));
 }
 
-typedef enum { DIFFERS, HAS_ITS_ROUNDS, IS_COVERED } likeness;
+typedef enum { DIFFERS, HAS_ITS_ROUNDS, LEAVES_ITS_RANGE, IS_COVERED } likeness;
 
 static likeness compare(uf_unfolder *u, const checkpoint *pattern, const checkpoint *now, const uf_match *match)
 {
@@ -175,7 +175,7 @@ static likeness compare(uf_unfolder *u, const checkpoint *pattern, const checkpo
     for (size_t i = 0; result == IS_COVERED && i < pattern->facts.count; i++)
         result = follows(u, instance_of(u, match, pattern->facts.items[i])) ? result : HAS_ITS_ROUNDS;
     if (result == IS_COVERED && !follows(u, sym_within(u->ctx, uf_binding_of(match))))
-        result = HAS_ITS_ROUNDS;
+        result = LEAVES_ITS_RANGE;
     return result;
 }
 
@@ -208,6 +208,17 @@ static const uf_lanes *extrapolate_lanes(uf_unfolder *u, const uf_lanes *before,
     return uf_lanes_of(u, at);
 }
 
+/* How many more steps a counter has room for. */
+static sym_int room_of(uf_unfolder *u, const uf_part *part, const uf_lanes *before, const uf_lanes *now)
+{
+    int seat = uf_is_split(before) && uf_is_split(now) ? UF_ELECTED : 0;
+    sym_ref step = part->kind == UF_NUMBER ? sym_sub(u->ctx, now->at[seat], before->at[seat]) : NULL;
+    if (!step || !sym_is_const(step) || step->constant <= 0)
+        return SYM_INFINITY;
+    sym_int steps = (pv_highest(part->dtype) - now->at[seat]->high) / step->constant;
+    return steps < 0 || (steps <= HEADROOM && !sym_is_const(now->at[seat])) ? SYM_INFINITY : steps - HEADROOM;
+}
+
 /* Whether each loop has gone a fixed number of rounds, and none while one around it has. Sets how many such steps the
  * counters have room for, which keeps them from wrapping. */
 static bool has_stepped(uf_unfolder *u, const uf_state *state, const checkpoint *before, const checkpoint *now,
@@ -225,10 +236,8 @@ static bool has_stepped(uf_unfolder *u, const uf_state *state, const checkpoint 
         if (kind == UF_ROUNDS && (sym_is_const(step) ? step->constant < 0 : sym_is_const(old->at[0])))
             return false;
         has_moved |= kind == UF_ROUNDS && sym_is_const(step);
-        sym_int spare = pv_highest(state->parts.items[i].dtype) - terms->at[seat]->high;
-        if (kind == UF_NUMBER && sym_is_const(step) && step->constant > 0 && spare / step->constant > HEADROOM &&
-            spare / step->constant - HEADROOM < *room)
-            *room = spare / step->constant - HEADROOM;
+        sym_int own = room_of(u, &state->parts.items[i], old, terms);
+        *room = own >= LEAST_ROOM && own < *room ? own : *room;
     }
     return has_moved;
 }
@@ -243,7 +252,9 @@ static bool extrapolate(uf_unfolder *u, const uf_state *state, const checkpoint 
     made.parts.items = tirx_arena_copy(u->arena, now->parts.items, now->parts.count * sizeof *now->parts.items);
     TIRX_EACH (i, made.parts) {
         kept_part *kept = &made.parts.items[i];
-        const uf_lanes *terms = extrapolate_lanes(u, before->parts.items[i].terms, kept->terms, steps);
+        const uf_lanes *old = before->parts.items[i].terms;
+        bool wraps_soon = old != kept->terms && room_of(u, &state->parts.items[i], old, kept->terms) < LEAST_ROOM;
+        const uf_lanes *terms = wraps_soon ? NULL : extrapolate_lanes(u, old, kept->terms, steps);
         if (!terms) for (int s = 0; s < 33; s += 32) { uf_dbg("old", before->parts.items[i].terms->at[s]); uf_dbg("new", kept->terms->at[s]); } // XXX
         if (terms || kept->kind == UF_ROUNDS)
             kept->terms = terms ? terms : kept->terms;
@@ -319,15 +330,18 @@ static void keep_live_facts(uf_unfolder *u, checkpoint *c)
 static bool generalize(uf_unfolder *u, const uf_state *state, checkpoint *now)
 {
     bool has_changed = false;
-    for (size_t i = u->checkpoints.count; !has_changed && i-- > 0;) {
+    for (size_t i = u->checkpoints.count; !has_changed && !uf_has_stopped(u) && i-- > 0;) {
         const checkpoint *before = u->checkpoints.items[i];
         if (!are_alike(before, now))
             continue;
         uf_match match = before->is_generalized ? guess_match(u, before, now) : (uf_match){0};
+        likeness found = before->is_generalized ? compare(u, before, now, &match) : DIFFERS;
         if (!before->is_generalized)
             has_changed = extrapolate(u, state, before, now);
-        else if (compare(u, before, now, &match) == HAS_ITS_ROUNDS)
+        else if (found == HAS_ITS_ROUNDS)
             has_changed = weaken(u, state, before, now, &match);
+        else if (found == LEAVES_ITS_RANGE)
+            uf_refuse(u, "a counter of this loop may leave the range of its type" UF_FIX_SIZES);
         free(match.from.items);
         free(match.to.items);
     }
