@@ -106,6 +106,7 @@ prover = declare_dependency(
     'unfold/painting.c',
     'unfold/paths.c',
     'unfold/replay.c',
+    'unfold/rows.c',
     'unfold/runs.c',
     'unfold/separation.c',
     'unfold/shadow.c',

@@ -1,7 +1,8 @@
-"""Clusters whose blocks store the same, and persistent ones whose scheduler divides by a size."""
+"""Clusters whose blocks store the same, and footprints that depend on a size."""
 
 from tvm_tirx.script import tirx as T
 
+m = T.dynamic("m")
 n = T.dynamic("n")
 SEND = "st_async.weak.shared::cluster.mbarrier::complete_tx::bytes.f32"
 ALL = 0xFFFFFFFF
@@ -92,3 +93,16 @@ def tiles_in_bands(Y: T.Tensor((n, 3, 32), T.float32)):
         height = T.min(4, rows - 4 * band)  # miss tall: T.min(4, rows - 4 * band) => 4  # miss late: 4, => 4 + band // 9,
         Y[4 * band + tile % 12 % height, tile % 12 // height, t] = T.Cast("float32", T.cuda.block_idx("x"))  # error beyond: [out-of-bounds|division-by-zero]  # error tall: [out-of-bounds]  # error late: [data-race]  # error step: [data-race]
         tile = tile + 5  # miss step: 5 => 4
+
+
+@T.function
+def rows_of_any_length(Y: T.Tensor((m, n), T.float32), steps: T.int32):
+    T.device_entry(launch=T.cuda.LaunchConfig(grid=(T.ceildiv(n, 4), T.ceildiv(m, 64)), block=64))
+    t = T.cuda.thread_idx("x")
+    row = 64 * T.cuda.block_idx("y") + t  # miss rows: 64 * => 63 *
+    first = 4 * T.cuda.block_idx("x")
+    for step in range(steps):
+        meet()
+    for i in T.unroll(4):  # miss columns: 4 => 5
+        if row < m and first + i < n:  # miss edge: i < n => i <= n
+            Y[row, first + i] = T.Cast("float32", t + i)  # error rows: [data-race]  # error columns: [data-race]  # error edge: [out-of-bounds]

@@ -139,6 +139,7 @@ static void add_piece(uf_unfolder *u, const site *s, uf_piece piece)
     if (!*guard)
         *guard = (void *)guard_as_own(u, s->owner, sym_and(u->ctx, u->run.path, piece.guard));
     piece.guard = *guard;
+    piece.path = guard_as_own(u, s->owner, u->run.path);
     if (!footprint->pieces.count || !absorb(&footprint->pieces.items[footprint->pieces.count - 1], &piece))
         TIRX_PUSH(footprint->pieces, piece);
     if (footprint->pieces.count > 2 * footprint->merged + 1024)
@@ -202,6 +203,12 @@ static void shadow_rows(uf_unfolder *u, uf_memory *memory, const uf_piece *piece
 void uf_touch_global(uf_unfolder *u, const uf_storage *storage, const pv_view *view, uf_touch *touch, uf_seats seats,
                      const sym_ref *starts, const int64_t *extents)
 {
+    sym_ref in_rows[2];
+    const int64_t of_a_row[] = {1, extents[0]};
+    if (!view && storage->is_written && (view = uf_find_row(u, storage, touch->guard, starts[0], extents[0], in_rows))) {
+        starts = in_rows;
+        extents = of_a_row;
+    }
     uf_footprint seen = {.storage = storage, .view = view, .rank = view ? view->rank : 1};
     uf_piece piece = {.by = u->at, .guard = touch->guard};
     seen.epoch = storage->is_written ? u->run.epoch : NULL;

@@ -15,7 +15,7 @@ typedef struct {
 
 typedef struct {
     const uf_instruction *by;
-    sym_ref guard;
+    sym_ref guard, path; /* The second is a part of the first. */
     uf_kind kind;
     int64_t starts[UF_MAX_AXES], extents[UF_MAX_AXES]; /* Like the bases, these start with the innermost axis. */
 } uf_piece;
@@ -43,6 +43,10 @@ static inline bool uf_conflict(uf_kind a, uf_kind b)
 
 /* Sorts the pieces, and joins those that are neighbours along the last axis. */
 void uf_merge_pieces(uf_footprint *footprint);
+/* rows.c: the storage as rows of bytes, with the row and the column of `offset` in `starts`. NULL unless the bytes
+ * lie within that row under the guard. */
+const pv_view *uf_find_row(uf_unfolder *u, const uf_storage *storage, sym_ref guard, sym_ref offset, int64_t bytes,
+                           sym_ref starts[2]);
 /* painting.c: whether going through all clusters shows that these footprints, all of one storage, do not conflict. */
 bool uf_paint_apart(uf_unfolder *u, uf_footprint *const *footprints, size_t count);
 

@@ -2,8 +2,9 @@
 #include "footprints.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-enum { MAX_PAIRS = 3000 };
+enum { MAX_PAIRS = 3000, LEAST_GAIN = 16 };
 
 /* Pieces that differ only in where they start on the last axis, and are evenly spaced. */
 static size_t run_length(const uf_footprint *footprint, size_t first, int64_t *spacing)
@@ -191,6 +192,57 @@ void uf_add_need(uf_unfolder *u, pv_root *root, const uf_instruction *by, sym_re
     TIRX_ARENA_PUSH(u->arena, root->accesses, access);
 }
 
+static bool is_row_after(const uf_piece *piece, const uf_piece *next)
+{
+    uf_piece moved = *piece;
+    moved.starts[1] += moved.extents[1];
+    moved.extents[1] = next->extents[1];
+    return is_kind(piece->kind, next->kind) && memcmp(moved.starts, next->starts, sizeof moved.starts) == 0 &&
+           memcmp(moved.extents, next->extents, sizeof moved.extents) == 0;
+}
+
+/* The footprint under only its paths and the facts that all of its pieces share, so that they join into few. */
+static uf_footprint *coarsened(uf_unfolder *u, const uf_footprint *footprint)
+{
+    uf_footprint *made = tirx_arena_copy(u->arena, footprint, sizeof *footprint);
+    uf_piece *pieces = tirx_arena_copy(u->arena, made->pieces.items, made->pieces.count * sizeof *pieces);
+    sym_ref shared = made->pieces.count ? pieces->guard : NULL;
+    sym_refs paths = {0};
+    TIRX_EACH (i, made->pieces) {
+        if (i && pieces[i].guard != pieces[i - 1].guard)
+            shared = pv_conjuncts_beyond(u->ctx, shared, pv_conjuncts_beyond(u->ctx, shared, pieces[i].guard));
+        if (!i || pieces[i].path != pieces[i - 1].path)
+            TIRX_PUSH(paths, pieces[i].path);
+    }
+    shared = shared ? sym_and(u->ctx, shared, sym_any(u->ctx, paths.items, paths.count)) : NULL;
+    free(paths.items);
+    TIRX_EACH (i, made->pieces)
+        pieces[i].guard = shared;
+    made->pieces.items = pieces;
+    uf_merge_pieces(made);
+    size_t kept = 0;
+    TIRX_EACH (i, made->pieces) {
+        if (kept && made->rank > 1 && is_row_after(&pieces[kept - 1], &pieces[i]))
+            pieces[kept - 1].extents[1] += pieces[i].extents[1];
+        else
+            pieces[kept++] = pieces[i];
+    }
+    made->pieces.count = kept;
+    return made;
+}
+
+static bool are_apart_when_coarsened(uf_unfolder *u, uf_footprints footprints)
+{
+    uf_footprints coarse = {0};
+    size_t before = 0, after = 0;
+    TIRX_EACH (i, footprints) {
+        TIRX_ARENA_PUSH(u->arena, coarse, coarsened(u, footprints.items[i]));
+        before += footprints.items[i]->pieces.count;
+        after += coarse.items[i]->pieces.count;
+    }
+    return before >= LEAST_GAIN * after && (uf_are_tiles_apart(u, coarse) || uf_compare_footprints(u, coarse, false));
+}
+
 void uf_check_footprints(uf_unfolder *u)
 {
     TIRX_EACH (i, u->program.storages) {
@@ -206,7 +258,7 @@ void uf_check_footprints(uf_unfolder *u)
                 add_needs(u, footprint);
         }
         if (own.count && storage->is_written && !uf_has_stopped(u) && !uf_paint_apart(u, own.items, own.count) &&
-            !uf_are_tiles_apart(u, own) && !uf_compare_footprints(u, own, true))
+            !are_apart_when_coarsened(u, own) && !uf_are_tiles_apart(u, own) && !uf_compare_footprints(u, own, true))
             uf_refuse(u, "this memory is accessed in too many patterns for each two to be compared");
     }
 }
