@@ -1,6 +1,7 @@
 /* The barriers of a block and of the cluster, at which whole warps arrive. */
 #include "unfolder.h"
 
+enum { GROUP_WARPS = WARPGROUP_SIZE / WARP_SIZE };
 enum { WAITS = 1, MAY_LEAVE }; /* The stages of a barrier. */
 
 void uf_end_generation(uf_unfolder *u, uf_barrier *barrier)
@@ -126,9 +127,9 @@ static bool arrive(uf_unfolder *u, uf_barrier *barrier, int64_t count, const uf_
         return uf_fail(u, TIRX_RULE_BARRIER_MISUSE, NULL, "this arrival follows the end of the generation before it");
     if (first && (barrier->count != count || !barrier->site != !site))
         return uf_fail(u, TIRX_RULE_BARRIER_MISUSE, barrier->site, "the warps that meet here give the same count");
-    if (first && (takes_one_site(site) || takes_one_site(barrier->site)) &&
+    if (first && site && (takes_one_site(site) || takes_one_site(barrier->site)) &&
         (barrier->site != site || !uf_is_at_same_instance(first, w) ||
-         (site->op == TIRX_OP_WARPGROUP_SYNC && first->number / count != w->number / count)))
+         (site->op == TIRX_OP_WARPGROUP_SYNC && first->number / GROUP_WARPS != w->number / GROUP_WARPS)))
         return uf_fail(u, TIRX_RULE_BARRIER_DIVERGENCE, barrier->site, "the threads that meet here are at one barrier");
     barrier->count = count;
     barrier->site = site;

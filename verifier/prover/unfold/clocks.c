@@ -308,7 +308,7 @@ void uf_meet(uf_unfolder *u, uf_seats seats, bool orders_memory)
         }
         first = first ? first : peers.clock;
     }
-    if (orders_memory)
+    if (orders_memory && first)
         share_one_clock(u, seats, first);
     if (!knows_alike)
         u->warp->promises.count = 0;

@@ -269,7 +269,7 @@ bool uf_copy_box(uf_unfolder *u)
     bool loads = u->at->op == TIRX_OP_LOAD_BOX;
     size_t first = loads ? 4 : 3;
     const pv_view *view = view_of_map(u);
-    if (!view || u->at->operands.count != first + 2 * view->rank)
+    if (!view || !view->rank || u->at->operands.count != first + 2 * view->rank)
         return uf_refuse(u, "this kind of tensor copy is not modelled");
     int64_t extents[UF_MAX_AXES], size = tirx_dtype_bytes(view->dtype), bytes = size;
     for (size_t axis = 0; axis < view->rank; axis++) {
