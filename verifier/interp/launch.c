@@ -248,11 +248,9 @@ static void conclude(machine *m)
         interp_report_deadlock(m, m->time);
 }
 
-/* A later race may turn out to be the cause of an uninitialized read, and a replay would then show that alone. */
 static bool has_found_enough(const machine *m)
 {
-    return m->setting && m->setting->seeks_error && interp_has_error(m) &&
-           !interp_has_draft(m, TIRX_RULE_UNINITIALIZED_READ, NULL);
+    return m->setting && m->setting->seeks_error && interp_has_error(m) && !interp_may_withdraw(m);
 }
 
 /* Copies take as long as they can: they complete when no thread gets anywhere without them, or one keeps asking. */

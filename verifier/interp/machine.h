@@ -512,6 +512,8 @@ void interp_capture(machine *m, const thread *t, const char *format, ...) TIRX_P
 bool interp_can_use(machine *m, const thread *t, taint marks, use_kind use);
 tirx_severity interp_severity_of(tirx_rule rule);
 bool interp_has_error(const machine *m);
+/* Whether a race that is still to come could take the place of one of the errors, as its cause. */
+bool interp_may_withdraw(const machine *m);
 /* `site` is NULL for any. */
 bool interp_has_draft(const machine *m, tirx_rule rule, const instruction *site);
 const char *interp_number_text(machine *m, tirx_dtype dtype, uint64_t bits);

@@ -40,6 +40,14 @@ static bool follows_from_race(const machine *m, const draft *read)
     return false;
 }
 
+bool interp_may_withdraw(const machine *m)
+{
+    TIRX_EACH (i, m->drafts)
+        if (m->drafts.items[i].rule == TIRX_RULE_UNINITIALIZED_READ && !follows_from_race(m, &m->drafts.items[i]))
+            return true;
+    return false;
+}
+
 tirx_label interp_label_of(machine *m, const moment *at, bool names_block)
 {
     tirx_text text = {0};

@@ -134,8 +134,10 @@ static bool load_bulk(uf_unfolder *u, uf_seats seat, int64_t bytes)
     /* No generation waits for a copy of nothing. */
     if (!bytes && u->program.calls[TIRX_OP_MBARRIER_INVALIDATE])
         uf_fail_where(u, TIRX_RULE_BARRIER_MISUSE, NULL, guard, "this copy reports before its mbarrier is invalidated");
-    if (!bytes)
+    if (!bytes) {
+        uf_visit_block(u, barrier->block, UF_SEAT(seat), uf_end_of(barrier), TIRX_RULE_UNFINISHED_COPY);
         return true;
+    }
     if (is_global(u, 1))
         touch_global(u, 1, seat, uf_touch_new(u, UF_READ, UF_BULK, uf_end_of(barrier), guard),
                      sym_const(u->ctx, bytes));

@@ -231,3 +231,13 @@ def box_is_unfenced_and_unwritten(y_map: T.Ptr(T.TensorMap())):
     tile = T.alloc_shared((8, 8), T.float32, align=128)
     tile[0, 0] = 1
     T.ptx["cp.async.bulk.tensor.2d.global.shared::cta.bulk_group"](y_map, 0, 0, tile.data)  # error: [missing-fence|uninitialized-read]
+
+
+@T.function
+def copy_of_nothing_still_reports(X: T.Tensor((4,), T.float32)):
+    T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=1))
+    line = T.alloc_shared((4,), T.float32, align=128)
+    full = T.alloc_shared((1,), T.uint64)
+    T.ptx.mbarrier.init.shared.b64(full.data, T.uint32(1))
+    T.ptx.fence.mbarrier_init.release.cluster()
+    T.ptx["cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"](line.data, X.data, T.uint32(0), full.data)  # warning: [unfinished-copy]
