@@ -10,7 +10,7 @@ static const pv_view *rows_of(uf_unfolder *u, const uf_storage *storage)
     void **known = UF_REMEMBER(u, &storage->root, NULL);
     const pv_view *view = storage->root->view;
     sym_ref strides[MAX_RANK], length = NULL;
-    if (!*known && storage->root->bytes && view && uf_strides_of(u->ctx, view, strides))
+    if (!*known && storage->root->bytes && view && view->rank > 1 && uf_strides_of(u->ctx, view, strides))
         for (size_t axis = 0; axis < view->rank; axis++)
             length = sym_is_const(strides[axis]) ? length : strides[axis];
     sym_linear sum = length ? sym_summands(length) : (sym_linear){0};
