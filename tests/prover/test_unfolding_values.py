@@ -42,13 +42,13 @@ def test_no_faulty_kernel_of_the_other_method_is_proved(tmp_path):
     for number, case in enumerate(faulty):
         (tmp_path / f"{number}.py").write_text(without_answers(case.source), encoding="utf-8")
         names.append(f"{number}.py::{case.kernel.name}")
-    _, output = as_json(verify, *names, "--unfold", "--search=0", "--timeout=0.03", cwd=tmp_path)
+    _, output = as_json(verify, *names, "--unfold", "--search=0", "--timeout=0.15", cwd=tmp_path)
     assert output["errors"] == []
     reports = dict(zip(map(str, faulty), output["kernels"], strict=True))
     assert [name for name, report in reports.items() if report["verdict"] == "proved"] == []
     messages = [finding["message"] for report in reports.values() for finding in report["findings"]]
     assert [message for message in messages if message.startswith("the check ") and "out of time" not in message] == []
-    assert any(report["verdict"] == "bug" for report in reports.values())
+    assert sum(report["verdict"] == "bug" for report in reports.values()) > len(reports) / 4
 
 
 def test_an_operator_in_a_callee_chooses_unfolding():

@@ -135,7 +135,8 @@ void pv_report_the_rest(const pv_checker *checker, bool has_stopped, tirx_report
     }
     tirx_finding rest = {.rule = TIRX_RULE_UNSUPPORTED,
                          .severity = TIRX_SEVERITY_UNKNOWN,
-                         .message = has_stopped ? "what follows the first fault of this cluster is not checked" : is_broken
+                         .message = has_stopped ? "what follows the first fault of this cluster is not checked"
+                                    : is_broken
                                         ? "what the waits order is not checked, since their protocol does not hold"
                                         : "there are too many findings, and the rest is not checked",
                          .primary.span = tirx_span_of(checker->model->function)};

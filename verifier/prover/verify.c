@@ -165,7 +165,8 @@ tirx_status pv_verify(tirx_ctx *ctx, const tirx_node *function, const tirx_node 
         *work += sym_work(model.ctx);
         sym_ctx_free(model.ctx);
     }
-    if (wishes & PV_REPORT_ALL && !is_unfolded && status == TIRX_OK && report->verdict != TIRX_PROVED && !has_stopped(report))
+    if (wishes & PV_REPORT_ALL && !is_unfolded && status == TIRX_OK && report->verdict != TIRX_PROVED &&
+        !has_stopped(report))
         go_on(function, module, options, &hints, report);
     add_assumptions_of_instructions(report, given, given_module);
     tirx_map_free(&hints.handed);

@@ -2,8 +2,6 @@
 #include "../verdict.h"
 #include "unfold.h"
 
-#include <stdlib.h> // XXX
-
 enum { STEPS_FOR_REPLAYS = 80000000, WORK_OF_A_COSTLY_ATTEMPT = 15000000, WORK_FOR_ANY_ATTEMPT = 200000 };
 
 typedef struct {
@@ -17,7 +15,10 @@ typedef struct {
 
 static tirx_status attempt(tirx_ctx *ctx, task *t, bool is_first, tirx_report *report)
 {
-    uf_result result = {.builder.ctx = &(tirx_ctx){0}, .may_generalize = is_first, .identifies = t->lacks_identities, .max_work = t->next_limit};
+    uf_result result = {.builder.ctx = &(tirx_ctx){0},
+                        .may_generalize = is_first,
+                        .identifies = t->lacks_identities,
+                        .max_work = t->next_limit};
     pv_hints hints = {.run_launch = uf_unfold_launch, .data = &result};
     pv_model model;
     pv_model_build(&model, t->function, t->module, t->options, &hints, NULL);
@@ -28,7 +29,8 @@ static tirx_status attempt(tirx_ctx *ctx, task *t, bool is_first, tirx_report *r
     uf_add_suspects(&checker, &result);
     pv_check_everything(&checker);
     t->lacks_identities = is_first && result.lacks_identities && result.failures.count && !result.has_generalized;
-    for (size_t i = 0; !t->lacks_identities && i < checker.suspects.count && !pv_count_findings(report, TIRX_SEVERITY_ERROR); i++)
+    for (size_t i = 0;
+         !t->lacks_identities && i < checker.suspects.count && !pv_count_findings(report, TIRX_SEVERITY_ERROR); i++)
         if (!verifier_is_warning(checker.suspects.items[i].rule))
             uf_replay(&checker, &checker.suspects.items[i], &t->steps, report);
     report->verdict = status == TIRX_OK ? pv_conclude(&checker, report) : TIRX_UNKNOWN;
@@ -51,7 +53,7 @@ static tirx_status attempt(tirx_ctx *ctx, task *t, bool is_first, tirx_report *r
 tirx_status uf_verify(tirx_ctx *ctx, const tirx_node *function, const tirx_node *module,
                       const tirx_verify_options *options, bool wants_all, uint64_t *work, tirx_report *report)
 {
-    task t = {function, module, options, wants_all, .steps = getenv("UF_DRY") ? 0 : STEPS_FOR_REPLAYS};
+    task t = {function, module, options, wants_all, .steps = STEPS_FOR_REPLAYS};
     tirx_status status = attempt(ctx, &t, true, report);
     bool replaces = t.lacks_identities;
     if (status == TIRX_OK && report->verdict == TIRX_UNKNOWN && (replaces || t.may_gain_by_another)) {

@@ -56,7 +56,8 @@ void uf_merge_pieces(uf_footprint *footprint)
 static uf_footprint *footprint_of(uf_unfolder *u, const uf_footprint *wanted)
 {
     const sym_ref *bases = wanted->bases;
-    void **known = UF_REMEMBER(u, wanted->epoch, wanted->storage, wanted->view, bases[0], bases[1], bases[2], bases[3], bases[4]);
+    void **known =
+        UF_REMEMBER(u, wanted->epoch, wanted->storage, wanted->view, bases[0], bases[1], bases[2], bases[3], bases[4]);
     if (!*known) {
         *known = tirx_arena_copy(u->arena, wanted, sizeof *wanted);
         TIRX_ARENA_PUSH(u->arena, u->footprints, *known);
@@ -97,7 +98,6 @@ static const uf_ticket *owner_of(uf_unfolder *u, const uf_footprint *footprint)
     for (size_t axis = 0; owner && axis < footprint->rank; axis++)
         uf_collect_variables(u, as_own(u, owner, footprint->bases[axis]), &variables);
     free(variables.items);
-    if (owners && owners + is_own + variables.count > 1) {uf_dbg("b0", footprint->bases[0]); uf_dbg("b1", footprint->bases[1]); uf_dbg("path", u->run.path); } // XXX
     if (owners && owners + is_own + variables.count > 1)
         uf_refuse(u, "an address that depends on more than one of the cluster's pieces of work is not modelled");
     return owner;
@@ -150,7 +150,8 @@ static void add_piece(uf_unfolder *u, const site *s, uf_piece piece)
 static site *site_of(uf_unfolder *u, uf_footprint seen)
 {
     const sym_ref *bases = seen.bases;
-    void **known = UF_REMEMBER(u, seen.epoch, seen.storage, seen.view, bases[0], bases[1], bases[2], bases[3], bases[4], u);
+    void **known =
+        UF_REMEMBER(u, seen.epoch, seen.storage, seen.view, bases[0], bases[1], bases[2], bases[3], bases[4], u);
     if (*known)
         return *known;
     site *made = *known = TIRX_ARENA_NEW(u->arena, site, 1);
@@ -180,7 +181,8 @@ static uf_memory *shadow_of(uf_unfolder *u, const site *s)
 }
 
 /* The cells form a ring, so that a row which starts before its base goes on where the others start. */
-static void shadow_row(uf_unfolder *u, uf_memory *memory, uf_touch *touch, uf_seats seats, uint64_t start, int64_t length)
+static void shadow_row(uf_unfolder *u, uf_memory *memory, uf_touch *touch, uf_seats seats, uint64_t start,
+                       int64_t length)
 {
     const int64_t cells = INT64_C(1) << 62, first = (int64_t)(start % (uint64_t)cells);
     int64_t before_the_end = length < cells - first ? length : cells - first;
@@ -189,8 +191,8 @@ static void shadow_row(uf_unfolder *u, uf_memory *memory, uf_touch *touch, uf_se
 }
 
 /* Boxes are shadowed in strides of our own. Equal elements get equal cells, and others seldom do. */
-static void shadow_rows(uf_unfolder *u, uf_memory *memory, const uf_piece *piece, uf_touch *touch, uf_seats seats, size_t axis,
-                        uint64_t start)
+static void shadow_rows(uf_unfolder *u, uf_memory *memory, const uf_piece *piece, uf_touch *touch, uf_seats seats,
+                        size_t axis, uint64_t start)
 {
     static const uint64_t strides[UF_MAX_AXES] = {1, 0x10200, 0x100400600, 0x10000A00200, 0x1001000C00A00};
     start += (uint64_t)piece->starts[axis] * strides[axis];
@@ -205,7 +207,8 @@ void uf_touch_global(uf_unfolder *u, const uf_storage *storage, const pv_view *v
 {
     sym_ref in_rows[2];
     const int64_t of_a_row[] = {1, extents[0]};
-    if (!view && storage->is_written && (view = uf_find_row(u, storage, touch->guard, starts[0], extents[0], in_rows))) {
+    if (!view && storage->is_written &&
+        (view = uf_find_row(u, storage, touch->guard, starts[0], extents[0], in_rows))) {
         starts = in_rows;
         extents = of_a_row;
     }

@@ -23,15 +23,16 @@ typedef struct {
 typedef struct uf_footprint {
     const uf_storage *storage;
     const struct uf_checkpoint *epoch; /* If not NULL, a cluster may have one such footprint for each visit of that. */
-    const pv_view *view; /* Of boxes. Without it there is one axis, of bytes. */
+    const pv_view *view;               /* Of boxes. Without it there is one axis, of bytes. */
     size_t rank;
     sym_ref bases[UF_MAX_AXES];
     TIRX_VEC(uf_piece)
     pieces;        /* Of all paths. Work that is taken over counts as that of the cluster that it was for. */
     size_t merged; /* How many there were after they were last merged. */
 
-    sym_ref any_tile; /* If not NULL, it stands for one footprint for each value of this variable, of whichever cluster. */
-    sym_ref tile;    /* If not NULL, it meets only those with the same value of this, from whose bases its own count. */
+    sym_ref
+        any_tile; /* If not NULL, it stands for one footprint for each value of this variable, of whichever cluster. */
+    sym_ref tile; /* If not NULL, it meets only those with the same value of this, from whose bases its own count. */
 } uf_footprint;
 
 typedef TIRX_VEC(uf_footprint *) uf_footprints;

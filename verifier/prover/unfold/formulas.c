@@ -152,8 +152,7 @@ static const outcome *work_out(uf_unfolder *u, const subject *s, uf_seats seats)
     outcome *made = TIRX_ARENA_NEW(u->arena, outcome, 1);
     sym_ref terms[UF_SEATS] = {0}, undefined[UF_SEATS] = {0};
     pv_value value = {0};
-    UF_EACH_SEAT(seat, seats)
-    {
+    UF_EACH_SEAT (seat, seats) {
         if (is_like_the_last(u, s, seat))
             TIRX_EACH (i, made->faults)
                 made->faults.items[i].at[seat] = made->faults.items[i].at[seat - 1];
@@ -166,8 +165,8 @@ static const outcome *work_out(uf_unfolder *u, const subject *s, uf_seats seats)
     made->undefined = uf_lanes_of(u, undefined) == u->none ? NULL : uf_lanes_of(u, undefined);
     TIRX_EACH (i, made->faults) {
         fault *each = &made->faults.items[i];
-        UF_EACH_SEAT(seat, seats)
-        each->at[seat] = each->at[seat] ? each->at[seat] : u->none->at[0];
+        UF_EACH_SEAT (seat, seats)
+            each->at[seat] = each->at[seat] ? each->at[seat] : u->none->at[0];
         each->when = uf_lanes_of(u, each->at);
     }
     return made;

@@ -3,7 +3,6 @@
  * that can follow that one is explored. */
 #include "states.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -113,7 +112,8 @@ static size_t position_of(const checkpoint *c, const uf_ticket *ticket)
 
 static bool are_alike(const checkpoint *a, const checkpoint *b)
 {
-    bool is_alike = a->length == b->length && a->tickets.count == b->tickets.count && a->claims.count == b->claims.count &&
+    bool is_alike = a->length == b->length && a->tickets.count == b->tickets.count &&
+                    a->claims.count == b->claims.count &&
                     memcmp(a->outline, b->outline, a->length * sizeof *a->outline) == 0;
     for (size_t i = 0; is_alike && i < a->claims.count; i++)
         is_alike = a->claims.items[i].footprint == b->claims.items[i].footprint &&
@@ -255,7 +255,6 @@ static bool extrapolate(uf_unfolder *u, const uf_state *state, const checkpoint 
         const uf_lanes *old = before->parts.items[i].terms;
         bool wraps_soon = old != kept->terms && room_of(u, &state->parts.items[i], old, kept->terms) < LEAST_ROOM;
         const uf_lanes *terms = wraps_soon ? NULL : extrapolate_lanes(u, old, kept->terms, steps);
-        if (!terms) for (int s = 0; s < 33; s += 32) { uf_dbg("old", before->parts.items[i].terms->at[s]); uf_dbg("new", kept->terms->at[s]); } // XXX
         if (terms || kept->kind == UF_ROUNDS)
             kept->terms = terms ? terms : kept->terms;
         else if (!give_up_on(u, &made, &state->parts.items[i], kept))
@@ -265,7 +264,9 @@ static bool extrapolate(uf_unfolder *u, const uf_state *state, const checkpoint 
     made.facts = (sym_refs){0};
     TIRX_EACH (i, now->facts) {
         sym_ref fact = now->facts.items[i];
-        sym_ref moved = i >= period && i + period >= now->facts.count ? uf_extrapolate(u, before->facts.items[i - period], fact, steps) : NULL;
+        sym_ref moved = i >= period && i + period >= now->facts.count
+                            ? uf_extrapolate(u, before->facts.items[i - period], fact, steps)
+                            : NULL;
         TIRX_ARENA_PUSH(u->arena, made.facts, moved ? moved : fact);
     }
     *now = made;
@@ -282,8 +283,8 @@ static bool weaken(uf_unfolder *u, const uf_state *state, const checkpoint *befo
     TIRX_EACH (i, made.parts) {
         kept_part old = before->parts.items[i];
         bool was_given_up = !old.terms || (old.kind == UF_DOUBT && old.terms == u->all) ||
-                            (old.kind == UF_NUMBER && old.terms->at[0]->kind == SYM_APP && uf_is_variable(old.terms->at[0]) &&
-                             !uf_is_variable(made.parts.items[i].terms->at[0]));
+                            (old.kind == UF_NUMBER && old.terms->at[0]->kind == SYM_APP &&
+                             uf_is_variable(old.terms->at[0]) && !uf_is_variable(made.parts.items[i].terms->at[0]));
         bool is_covered = covers(u, match, old, made.parts.items[i].terms);
         is_weaker |= !is_covered;
         if ((was_given_up || !is_covered) && !give_up_on(u, &made, &state->parts.items[i], &made.parts.items[i]))
@@ -385,7 +386,6 @@ static void install(uf_unfolder *u, const uf_state *state, const checkpoint *c)
     run->facts.count = 0;
     TIRX_EACH (i, c->facts)
         uf_add_fact(u, c->facts.items[i]);
-    uf_dbg("facts", run->path); // XXX
     run->epoch = c;
 }
 
@@ -395,9 +395,6 @@ void uf_pass_checkpoint(uf_unfolder *u)
     uf_describe_state(u, &state);
     checkpoint *c = checkpoint_of(u, &state);
     u->checkpoints.count = u->run.checkpoints++;
-    if (getenv("UF_LOG")) { size_t alike = 0; TIRX_EACH(i, u->checkpoints) alike += are_alike(u->checkpoints.items[i], c);
-        fprintf(stderr, "checkpoint %zu forks %zu len %zu parts %zu vars %zu tickets %zu alike %zu gen %zu work %lu\n", u->checkpoints.count, u->run.forks, c->length, c->parts.count, c->variables.count, c->tickets.count, alike, u->generalized.count, u->work);}
-    if (getenv("UF_PARTS") && (int)u->checkpoints.count == atoi(getenv("UF_PARTS"))) TIRX_EACH(i, c->parts) { sym_ref t = c->parts.items[i].terms->at[32] ? c->parts.items[i].terms->at[32] : c->parts.items[i].terms->at[0]; if (t->count || t->kind == SYM_VAR) { fprintf(stderr, "part %zu kind %d", i, c->parts.items[i].kind); uf_dbg("", t); }} // XXX
     u->run.is_over = is_covered(u, c);
     if (!u->run.is_over) {
         c->is_generalized = u->generalized.count < MAX_GENERALIZED && is_plain(c) && generalize(u, &state, c);

@@ -145,8 +145,9 @@ static const identity *exchanged(uf_unfolder *u)
 {
     static const char kind;
     sym_int bit = constant_operand(u, 2);
-    if (!u->warp->guard->is_uniform || u->warp->exists != UF_ALL_LANES || bit < 1 || bit > ALL_BITS || bit & (bit - 1) ||
-        (constant_operand(u, 0) & UF_ALL_LANES) != UF_ALL_LANES || constant_operand(u, 3) != WARP_SIZE)
+    if (!u->warp->guard->is_uniform || u->warp->exists != UF_ALL_LANES || bit < 1 || bit > ALL_BITS ||
+        bit & (bit - 1) || (constant_operand(u, 0) & UF_ALL_LANES) != UF_ALL_LANES ||
+        constant_operand(u, 3) != WARP_SIZE)
         return NULL;
     recipe r;
     start(&r, &kind);

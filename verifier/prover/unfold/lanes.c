@@ -164,7 +164,8 @@ static sym_ref with_choices_lifted(sym_ctx *ctx, sym_ref formula)
         sym_ref result = sym_bool(ctx, formula->kind == SYM_AND);
         for (size_t i = 0; i < formula->count; i++) {
             sym_ref part = formula->args[i];
-            sym_ref parts[] = {result, part->kind == SYM_AND || part->kind == SYM_OR ? part : with_choices_lifted(ctx, part)};
+            sym_ref parts[] = {result,
+                               part->kind == SYM_AND || part->kind == SYM_OR ? part : with_choices_lifted(ctx, part)};
             result = (formula->kind == SYM_AND ? sym_all : sym_any)(ctx, parts, TIRX_COUNT(parts));
         }
         return result;
@@ -181,7 +182,8 @@ static sym_ref with_choices_lifted(sym_ctx *ctx, sym_ref formula)
             if (sym_is_false(arms[side]))
                 return sym_and(ctx, with_choices_lifted(ctx, is_other), with_choices_lifted(ctx, arms[!side]));
             if (sym_is_true(arms[side]))
-                return sym_or(ctx, with_choices_lifted(ctx, sym_not(ctx, is_other)), with_choices_lifted(ctx, arms[!side]));
+                return sym_or(ctx, with_choices_lifted(ctx, sym_not(ctx, is_other)),
+                              with_choices_lifted(ctx, arms[!side]));
         }
     }
     return formula;
@@ -248,7 +250,8 @@ uf_value uf_choose(uf_unfolder *u, const uf_lanes *condition, uf_value a, uf_val
         return condition == u->all ? a : b;
     uf_value chosen = {.is_uniform = a.is_uniform && b.is_uniform && condition->is_uniform,
                        .may_have_overflowed = a.may_have_overflowed || b.may_have_overflowed};
-    chosen.sound_elements = (a.undefined ? a.sound_elements : UINT32_MAX) & (b.undefined ? b.sound_elements : UINT32_MAX);
+    chosen.sound_elements =
+        (a.undefined ? a.sound_elements : UINT32_MAX) & (b.undefined ? b.sound_elements : UINT32_MAX);
     chosen.term = a.term && b.term ? choose_lanes(u, condition, a.term, b.term) : NULL;
     if (a.undefined || b.undefined)
         chosen.undefined =

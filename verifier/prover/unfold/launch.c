@@ -4,7 +4,6 @@
 #include "tirx/private/calls.h"
 #include "tirx/private/query.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 enum { MAX_WORK = 30000000 };
@@ -206,7 +205,6 @@ static void run_paths(uf_unfolder *u)
             uf_start_run(u);
         }
     }
-    if (getenv("UF_LOG")) fprintf(stderr, "generalized %zu work %lu memo %zu code %zu\n", u->generalized.count, u->work, u->memo.count, u->program.code.count);
     uf_run_free(u, &u->run);
     free(saved.items);
     u->run = (uf_run){.path = u->exists};

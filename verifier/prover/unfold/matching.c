@@ -1,5 +1,5 @@
-/* Guesses about how the terms of two states are related. None has to be right: a match is checked by substituting it, and
- * an extrapolation gives the present term back at 0 steps. */
+/* Guesses about how the terms of two states are related. None has to be right: a match is checked by substituting it,
+ * and an extrapolation gives the present term back at 0 steps. */
 #include "states.h"
 
 #include <stdlib.h>
@@ -58,8 +58,9 @@ static void match_sum(uf_unfolder *u, uf_match *match, sym_ref pattern, sym_ref 
     sym_ref rest = sym_sub(ctx, term, sym_substitute(ctx, sym_sub(ctx, pattern, open), uf_binding_of(match)));
     sym_linear wanted = sym_summands(open), found = sym_summands(rest);
     if (wanted.count == 1)
-        uf_guess_match(u, match, wanted.atoms[0], sym_div_by(ctx, sym_scale(ctx, rest, wanted.coefficients[0] < 0 ? -1 : 1),
-                                                             wanted.coefficients[0] < 0 ? -wanted.coefficients[0] : wanted.coefficients[0]));
+        uf_guess_match(u, match, wanted.atoms[0],
+                       sym_div_by(ctx, sym_scale(ctx, rest, wanted.coefficients[0] < 0 ? -1 : 1),
+                                  wanted.coefficients[0] < 0 ? -wanted.coefficients[0] : wanted.coefficients[0]));
     for (size_t i = 0; wanted.count > 1 && wanted.count == found.count && i < wanted.count; i++)
         uf_guess_match(u, match, wanted.atoms[i], found.atoms[i]);
 }
@@ -86,8 +87,8 @@ void uf_guess_match(uf_unfolder *u, uf_match *match, sym_ref pattern, sym_ref te
 static sym_ref partner_of(sym_linear before, sym_linear now, size_t index, const sym_refs *taken)
 {
     TIRX_EACH (i, before) {
-        bool is_free = before.coefficients[i] == now.coefficients[index] && before.atoms[i]->kind == now.atoms[index]->kind &&
-                       !has(taken, before.atoms[i]);
+        bool is_free = before.coefficients[i] == now.coefficients[index] &&
+                       before.atoms[i]->kind == now.atoms[index]->kind && !has(taken, before.atoms[i]);
         TIRX_EACH (j, now)
             is_free &= now.atoms[j] != before.atoms[i];
         if (is_free)
@@ -111,7 +112,8 @@ static sym_ref extrapolate_sum(uf_unfolder *u, sym_ref before, sym_ref now, sym_
             continue;
         TIRX_PUSH(taken, partner);
         sym_ref moved = uf_extrapolate(u, partner, sum.atoms[i], steps);
-        result = moved ? sym_add(ctx, result, sym_scale(ctx, sym_sub(ctx, moved, sum.atoms[i]), sum.coefficients[i])) : NULL;
+        result =
+            moved ? sym_add(ctx, result, sym_scale(ctx, sym_sub(ctx, moved, sum.atoms[i]), sum.coefficients[i])) : NULL;
         step = sym_sub(ctx, step, sym_scale(ctx, sym_sub(ctx, sum.atoms[i], partner), sum.coefficients[i]));
     }
     free(taken.items);

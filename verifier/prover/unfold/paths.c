@@ -31,7 +31,8 @@ bool uf_is_impossible(uf_unfolder *u, sym_ref formula)
 {
     if (sym_is_false(formula) || sym_is_true(formula))
         return sym_is_false(formula);
-    return uf_is_refuted(u, sym_and(u->ctx, u->exists, formula), SYM_QUICK) || uf_is_refuted(u, sym_and(u->ctx, u->run.path, formula), SYM_QUICK);
+    return uf_is_refuted(u, sym_and(u->ctx, u->exists, formula), SYM_QUICK) ||
+           uf_is_refuted(u, sym_and(u->ctx, u->run.path, formula), SYM_QUICK);
 }
 
 void uf_note_fact(uf_unfolder *u, uf_run *run, sym_ref fact)
@@ -176,7 +177,8 @@ const uf_lanes *uf_fresh(uf_unfolder *u, tirx_dtype dtype, bool is_uniform)
 
 bool uf_is_variable(sym_ref term)
 {
-    return term->kind == SYM_VAR ? term->name == variable_name : term->kind == SYM_APP && term->func->name == variable_name;
+    return term->kind == SYM_VAR ? term->name == variable_name
+                                 : term->kind == SYM_APP && term->func->name == variable_name;
 }
 
 sym_ref uf_variable(uf_unfolder *u, sym_int highest)

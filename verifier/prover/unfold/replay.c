@@ -64,7 +64,8 @@ static void add_cluster(sym_ctx *ctx, const sym_model *model, const pv_launch *l
         block.index[axis] = (int64_t)sym_evaluate(model, pv_at(ctx, at, launch->block[axis]));
         blocks *= sym_evaluate(model, launch->grid_dim[axis]);
     }
-    if (blocks > 1 && (!input->blocks.count || memcmp(input->blocks.items->index, block.index, sizeof block.index) != 0))
+    if (blocks > 1 &&
+        (!input->blocks.count || memcmp(input->blocks.items->index, block.index, sizeof block.index) != 0))
         TIRX_PUSH(input->blocks, block);
 }
 

@@ -15,8 +15,8 @@ static const pv_view *rows_of(uf_unfolder *u, const uf_storage *storage)
             length = sym_is_const(strides[axis]) ? length : strides[axis];
     sym_linear sum = length ? sym_summands(length) : (sym_linear){0};
     if (sum.count == 1 && !sum.constant && sum.coefficients[0] > 0 && sum.atoms[0]->kind == SYM_VAR) {
-        pv_view rows = {storage->root->name, storage->root, u->zeros->at[0], TIRX_DTYPE(UINT, 8), .rank = 2,
-                        .shape = {sym_const(u->ctx, MOST_ROWS), length}};
+        pv_view rows = {storage->root->name, storage->root, u->zeros->at[0],
+                        TIRX_DTYPE(UINT, 8), .rank = 2,     .shape = {sym_const(u->ctx, MOST_ROWS), length}};
         *known = tirx_arena_copy(u->arena, &rows, sizeof rows);
     }
     *known = *known ? *known : u;
@@ -35,7 +35,7 @@ const pv_view *uf_find_row(uf_unfolder *u, const uf_storage *storage, sym_ref gu
     offset = uf_settled(u, offset);
     starts[0] = sym_div_by(ctx, sym_cofactor(ctx, offset, size.atoms[0]), size.coefficients[0]);
     starts[1] = sym_sub(ctx, offset, sym_mul(ctx, starts[0], length));
-    sym_ref leaves_its_row = sym_or(ctx, sym_lt(ctx, starts[1], u->zeros->at[0]),
-                                    sym_lt(ctx, length, sym_offset(ctx, starts[1], bytes)));
+    sym_ref leaves_its_row =
+        sym_or(ctx, sym_lt(ctx, starts[1], u->zeros->at[0]), sym_lt(ctx, length, sym_offset(ctx, starts[1], bytes)));
     return uf_is_impossible(u, sym_and(ctx, guard, leaves_its_row)) ? rows : NULL;
 }

@@ -68,7 +68,8 @@ static place some_place(uf_unfolder *u, const uf_footprint *footprint)
     for (size_t axis = 0; axis < footprint->rank; axis++) {
         size_t outermost_first = footprint->rank - 1 - axis;
         sym_ref extent = view ? view->shape[outermost_first] : NULL;
-        p.at[axis] = indices[outermost_first] = sym_var(ctx, "place", footprint->tile ? -SYM_INFINITY : 0, extent ? extent->high : SYM_INFINITY);
+        p.at[axis] = indices[outermost_first] =
+            sym_var(ctx, "place", footprint->tile ? -SYM_INFINITY : 0, extent ? extent->high : SYM_INFINITY);
         p.is_inside = extent ? sym_and(ctx, p.is_inside, sym_lt(ctx, p.at[axis], extent)) : p.is_inside;
     }
     p.offset = view ? pv_offset_of(ctx, view, pv_element_of(ctx, view, indices, true)) : p.at[0];
@@ -109,7 +110,8 @@ static sym_ref race_between(uf_unfolder *u, const uf_footprint *a, uf_kind of_a,
         has_second = sym_substitute(ctx, has_second, renamed);
     }
     if (a == b)
-        is_other = a->any_tile ? sym_ne(ctx, a->any_tile, sym_substitute(ctx, a->any_tile, renamed)) : sym_not(ctx, pv_agree(ctx, &coordinates, NULL, other));
+        is_other = a->any_tile ? sym_ne(ctx, a->any_tile, sym_substitute(ctx, a->any_tile, renamed))
+                               : sym_not(ctx, pv_agree(ctx, &coordinates, NULL, other));
     if (a == b && a->epoch)
         is_other = sym_or(ctx, is_other, uf_visits_differ(u, a->epoch, renamed));
     return sym_and(ctx, first.is_inside, second.is_inside, covers(u, a, of_a, first.at), pv_at(ctx, other, has_second),

@@ -46,8 +46,8 @@ static inline sym_binding uf_binding_of(const uf_match *match)
 
 /* Adds guesses that would make `pattern` equal to `term`. */
 void uf_guess_match(uf_unfolder *u, uf_match *match, sym_ref pattern, sym_ref term);
-/* `now`, with whatever has changed by a fixed step since `before` taking `steps` more of them. NULL if the two differ in
- * more than that and their variables. */
+/* `now`, with whatever has changed by a fixed step since `before` taking `steps` more of them. NULL if the two differ
+ * in more than that and their variables. */
 sym_ref uf_extrapolate(uf_unfolder *u, sym_ref before, sym_ref now, sym_ref steps);
 
 #endif

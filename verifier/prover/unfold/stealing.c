@@ -10,8 +10,7 @@ static const uf_ticket *ticket_numbered(uf_unfolder *u, size_t number)
         uf_ticket *ticket = TIRX_ARENA_NEW(u->arena, uf_ticket, 1);
         ticket->succeeds = uf_variable(u, 1);
         for (int axis = 0; axis < 3; axis++)
-            ticket->index[axis] =
-                sym_is_const(u->index[axis]) ? u->index[axis] : uf_variable(u, u->index[axis]->high);
+            ticket->index[axis] = sym_is_const(u->index[axis]) ? u->index[axis] : uf_variable(u, u->index[axis]->high);
         TIRX_ARENA_PUSH(u->arena, u->tickets, ticket);
     }
     return u->tickets.items[number];
@@ -43,8 +42,7 @@ static sym_ref next_answer(uf_unfolder *u)
 
 bool uf_cancel_cluster(uf_unfolder *u)
 {
-    UF_EACH_SEAT(seat, uf_actors(u))
-    {
+    UF_EACH_SEAT (seat, uf_actors(u)) {
         uf_block *own = NULL;
         int64_t offset = 0;
         if (!uf_shared_at(u, 0, seat, ANSWER_BYTES, &own, &offset))

@@ -19,20 +19,19 @@ static void stop_at(uf_unfolder *u, pv_suspect suspect)
 {
     suspect.is_undecided = sym_solve(u->ctx, suspect.formula, SYM_QUICK, &suspect.model) != SYM_SAT;
     TIRX_ARENA_PUSH(u->arena, u->result->failures, suspect);
-    uf_dbg("failed", suspect.formula); // XXX
     u->has_failed = true;
 }
 
 /* The checker knows more, such as how long the storage behind a raw pointer can be, and tries harder. */
 void uf_forbid(uf_unfolder *u, tirx_rule rule, const tirx_node *node, sym_ref fault, const char *claim)
 {
-    if (uf_is_replaying(u) || uf_has_stopped(u) || sym_is_false(fault) || uf_is_impossible_for_any_tile(u, fault) || uf_is_impossible(u, fault))
+    if (uf_is_replaying(u) || uf_has_stopped(u) || sym_is_false(fault) || uf_is_impossible_for_any_tile(u, fault) ||
+        uf_is_impossible(u, fault))
         return;
     pv_suspect suspect = {.rule = rule, .formula = sym_and(u->ctx, u->run.path, fault), .claim = claim};
     void **is_asked = UF_REMEMBER(u, &u->result, suspect.formula);
     if (*is_asked)
         return;
-    uf_dbg(claim, fault); // XXX
     *is_asked = u;
     suspect.place = place_of(u, node, u->at);
     if (suspect.formula == u->run.path || u->result->questions.count >= MAX_OPEN_QUESTIONS)

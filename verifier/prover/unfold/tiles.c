@@ -160,13 +160,15 @@ static bool join(sorting *s, pattern *p, const uf_footprint *footprint)
         return false;
     uf_footprint *instance = tirx_arena_copy(u->arena, footprint, sizeof *footprint);
     instance->tile = sym_add(u->ctx, u->index[0], s->shifts.items[chosen]);
-    instance->pieces.items = tirx_arena_copy(u->arena, footprint->pieces.items, footprint->pieces.count * sizeof(uf_piece));
+    instance->pieces.items =
+        tirx_arena_copy(u->arena, footprint->pieces.items, footprint->pieces.count * sizeof(uf_piece));
     TIRX_EACH (i, instance->pieces) {
         uf_piece *piece = &instance->pieces.items[i];
         for (size_t axis = 0; axis < footprint->rank; axis++)
             piece->starts[axis] += distances[axis];
         TIRX_ARENA_PUSH(u->arena, p->general.pieces, *piece);
-        p->general.pieces.items[p->general.pieces.count - 1].guard = guard_for_any_tile(u, piece->guard, s->shifts.items[chosen]);
+        p->general.pieces.items[p->general.pieces.count - 1].guard =
+            guard_for_any_tile(u, piece->guard, s->shifts.items[chosen]);
     }
     for (size_t axis = 0; axis < footprint->rank; axis++)
         instance->bases[axis] = u->zeros->at[0];
@@ -181,7 +183,8 @@ static pattern *pattern_for(sorting *s, const uf_footprint *footprint)
     pattern *best = NULL;
     sym_int least = SYM_INFINITY;
     TIRX_EACH (i, s->shifts) {
-        pattern made = {.general = {footprint->storage, .view = footprint->view, .rank = footprint->rank, .any_tile = tile_variable(u)}};
+        pattern made = {.general = {footprint->storage, .view = footprint->view, .rank = footprint->rank,
+                                    .any_tile = tile_variable(u)}};
         bool is_general = bounds_the_tile(u, footprint, s->shifts.items[i]);
         sym_refs sums = {0};
         for (size_t axis = 0; is_general && axis < footprint->rank; axis++) {
@@ -232,7 +235,6 @@ bool uf_are_tiles_apart(uf_unfolder *u, uf_footprints footprints)
     free(s.shifts.items);
     TIRX_EACH (i, s.patterns)
         uf_merge_pieces(&s.patterns.items[i]->general);
-    if (getenv("UF_LOG")) TIRX_EACH(i, s.all) { fprintf(stderr, "fp general %d pieces %zu\n", !!s.all.items[i]->any_tile, s.all.items[i]->pieces.count); uf_dbg("b0", s.all.items[i]->bases[0]); uf_dbg("b1", s.all.items[i]->bases[1]); uf_dbg("g", s.all.items[i]->pieces.items[0].guard); } // XXX
     bool are_apart = s.patterns.count && uf_compare_footprints(u, s.all, false);
     for (size_t i = 0; are_apart && i < s.patterns.count; i++)
         are_apart = uf_compare_footprints(u, s.patterns.items[i]->instances, false);

@@ -12,9 +12,9 @@ typedef struct {
     TIRX_VEC(pv_suspect) failures;  /* The unfolding stopped at these, so there is no proof whatever a solver says. */
     bool may_generalize, has_generalized;
     bool identifies, lacks_identities; /* Values, which shows that racing stores agree. Never with the above. */
-    uint64_t max_work; /* For one launch, or 0 for the usual. */
-    uint64_t work;                  /* Beside the solvers', in their units. */
-    tirx_builder builder;           /* For nodes that its places may name. The caller sets it up and frees it. */
+    uint64_t max_work;                 /* For one launch, or 0 for the usual. */
+    uint64_t work;                     /* Beside the solvers', in their units. */
+    tirx_builder builder;              /* For nodes that its places may name. The caller sets it up and frees it. */
 } uf_result;
 
 /* Whether the function or a callee has an operator that only unfolding models. */

@@ -293,9 +293,6 @@ typedef struct uf_unfolder {
     const uf_instruction *at;
 } uf_unfolder;
 
-#include <stdio.h> // XXX
-#include <stdlib.h> // XXX
-static inline void uf_dbg(const char *w, sym_ref t) { if (!getenv("UF_LOG") || !t) return; tirx_text x = {0}; sym_print(&x, t); fprintf(stderr, "%s %.700s\n", w, x.data); free(x.data); } // XXX
 /* lanes.c */
 
 /* The place for the value of `key`, which is NULL at first. */
