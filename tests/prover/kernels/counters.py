@@ -209,3 +209,42 @@ def scan_looks_back(Data: T.Tensor((n,), T.int32), Flags: T.Tensor((n,), T.int32
             T.ptx.ld.acquire.gpu.global_.s32(seen, Flags.ptr_to([b - 1]))
         Data[b] = Data[b] ^ Data[b - 1]  # error a: [data-race]
     T.ptx.st.release.gpu.global_.s32(Flags.ptr_to([b]), 1)
+
+
+# What follows a spin takes it to have ended, which must not go into the proof that it does.
+@T.function
+def rung_follows_from_the_spin(Turn: T.Tensor((1,), T.int32), blocks: T.int32):
+    # tirx: assume Turn[0] == 0
+    T.device_entry(launch=T.cuda.LaunchConfig(grid=blocks, block=1))
+    b = T.cuda.block_idx("x")
+    seen: T.int32 = -1
+    while seen != b or seen % 2 != b % 2:  # miss a: b % 2 => (b + 1) % 2
+        T.ptx.ld.acquire.gpu.global_.s32(seen, Turn.ptr_to([0]))  # error a: [deadlock]
+    T.ptx.st.release.gpu.global_.s32(Turn.ptr_to([0]), seen + 1)
+
+
+@T.function
+def no_value_may_pass(Turn: T.Tensor((1,), T.int32), limit: T.int32):
+    # tirx: assume Turn[0] == 0 and limit == 0  # miss a: limit == 0 => limit <= 0
+    T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=1))
+    seen: T.int32 = -1
+    while seen < 0 or seen > limit:  # unknown a: [deadlock]
+        T.ptx.ld.acquire.gpu.global_.s32(seen, Turn.ptr_to([0]))
+    T.ptx.st.release.gpu.global_.s32(Turn.ptr_to([0]), seen + 1)
+
+
+# A barrier of the grid rules out the order of the blocks for every spin, and the first of them never runs.
+@T.function
+def first_spin_never_runs(Flags: T.Tensor((2,), T.int32), low: T.int32, high: T.int32):
+    # tirx: assume in_range(Flags, 0, 1) and low <= high
+    T.device_entry(launch=T.cuda.LaunchConfig(grid=2, block=1, cooperative=True))
+    if low > high:
+        seen: T.int32 = 0
+        while seen != 1:
+            T.ptx.ld.acquire.gpu.global_.s32(seen, Flags.ptr_to([0]))
+    T.cuda.grid_sync()
+    if T.cuda.block_idx("x") == 0:
+        T.ptx.st.release.gpu.global_.s32(Flags.ptr_to([1]), 1)  # miss a: => pass
+    again: T.int32 = 0
+    while again != 1:
+        T.ptx.ld.acquire.gpu.global_.s32(again, Flags.ptr_to([1]))  # error a: [deadlock]

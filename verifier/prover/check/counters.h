@@ -1,4 +1,4 @@
-/* Flags and counters in global memory, through which blocks hand data to each other. docs/counters.md has the argument. */
+/* Flags and counters in global memory, through which blocks hand data on. docs/counters.md has the argument. */
 #ifndef PROVER_COUNTERS_H
 #define PROVER_COUNTERS_H
 

@@ -2,6 +2,8 @@
  * and it stays until the spin has seen it. */
 #include "counters.h"
 
+#include <stdlib.h>
+
 typedef enum { BY_BLOCKS, BY_TEXT } order;
 
 typedef struct {
@@ -132,6 +134,25 @@ static bool ends(const waiter *w)
     return pv_refute(w->checker, stuck);
 }
 
+/* Whether some value passes, wherever the spin runs. Every term from after a spin takes that for granted, and the proof
+ * that it ends uses such terms, so this has to be shown without them. */
+static bool can_pass(pv_checker *checker, const pv_signal *spin)
+{
+    sym_ctx *ctx = checker->ctx;
+    sym_refs values = {0};
+    sym_guess_solutions(ctx, spin->passes, &spin->phase, 1, &values);
+    const sym_int usual[] = {0, 1, spin->phase->high};
+    for (size_t i = 0; i < TIRX_COUNT(usual); i++)
+        TIRX_PUSH(values, sym_const(ctx, usual[i]));
+    sym_ref stuck = spin->place.guard;
+    TIRX_EACH (i, values) {
+        sym_ref value = pv_wrap(ctx, values.items[i], spin->flag_type);
+        stuck = sym_and(ctx, stuck, sym_not(ctx, pv_replace(ctx, spin->passes, spin->phase, value)));
+    }
+    free(values.items);
+    return pv_refute(checker, stuck);
+}
+
 static bool is_shown_to_end(pv_checker *checker, const pv_signal *spin, order by)
 {
     TIRX_EACH (i, checker->counters) {
@@ -142,9 +163,9 @@ static bool is_shown_to_end(pv_checker *checker, const pv_signal *spin, order by
             continue;
         pv_seek_rungs(checker, counter);
         if (ends(&(waiter){checker, checker->ctx, spin, counter, by}))
-            return true;
+            return can_pass(checker, spin);
     }
-    return pv_refute(checker, spin->place.guard);
+    return false;
 }
 
 static bool may_go_by(const pv_checker *checker, const pv_launch *launch, order by)
@@ -159,12 +180,15 @@ static bool may_go_by(const pv_checker *checker, const pv_launch *launch, order 
     return may;
 }
 
-/* The first spin that is not shown to end by that order, or NULL. */
+/* The first spin that may run and is not shown to end by that order, or NULL. */
 static const pv_signal *first_in_doubt(pv_checker *checker, const pv_launch *launch, order by)
 {
-    TIRX_EACH (i, launch->spins)
-        if (!may_go_by(checker, launch, by) || !is_shown_to_end(checker, launch->spins.items[i], by))
-            return launch->spins.items[i];
+    TIRX_EACH (i, launch->spins) {
+        const pv_signal *spin = launch->spins.items[i];
+        if (!(may_go_by(checker, launch, by) && is_shown_to_end(checker, spin, by)) &&
+            !pv_refute(checker, spin->place.guard))
+            return spin;
+    }
     return NULL;
 }
 
