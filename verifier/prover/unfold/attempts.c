@@ -28,6 +28,10 @@ static tirx_status attempt(tirx_ctx *ctx, task *t, bool is_first, tirx_report *r
     checker.goes_on = t->wants_all;
     uf_add_suspects(&checker, &result);
     pv_check_everything(&checker);
+    if (checker.has_new_hints && !model.unsupported) { /* The checker has stopped halfway. */
+        model.unsupported = "what the host does here is not modelled beside a kernel of this kind";
+        model.unsupported_at = t->function;
+    }
     t->lacks_identities = is_first && result.lacks_identities && result.failures.count && !result.has_generalized;
     for (size_t i = 0;
          !t->lacks_identities && i < checker.suspects.count && !pv_count_findings(report, TIRX_SEVERITY_ERROR); i++)
