@@ -248,3 +248,25 @@ def first_spin_never_runs(Flags: T.Tensor((2,), T.int32), low: T.int32, high: T.
     again: T.int32 = 0
     while again != 1:
         T.ptx.ld.acquire.gpu.global_.s32(again, Flags.ptr_to([1]))  # error a: [deadlock]
+
+
+# CUDA skips the right operand of `and`, and with it the acquire.
+@T.ir_module
+class SpinInAnOperand:
+    @T.function(private=True)
+    def wait(Flag: T.Tensor((1,), T.int32)) -> T.int32:
+        seen: T.int32 = 0
+        while seen == 0:
+            T.ptx.ld.acquire.gpu.global_.s32(seen, Flag.ptr_to([0]))
+        return seen
+
+    @T.function
+    def receive(Data: T.Tensor((1,), T.int32), Flag: T.Tensor((1,), T.int32), Y: T.Tensor((2,), T.int32), k: T.int32):
+        # tirx: assume Flag[0] == 0
+        T.device_entry(launch=T.cuda.LaunchConfig(grid=2, block=1))
+        if T.cuda.block_idx("x") == 0:
+            Data[0] = 5
+            T.ptx.st.release.gpu.global_.s32(Flag.ptr_to([0]), 1)
+        else:
+            Y[0] = T.int32(SpinInAnOperand.wait(Flag) != 0)  # miss a: T.int32( => T.int32(k > 0 and (  # miss a: != 0) => != 0))  # unknown a: [unsupported]
+            Y[1] = Data[0]

@@ -148,6 +148,7 @@ void pv_record_spin(const pv_loop_run *run)
     sym_ref guard = m->state.guard;
     m->state.guard = sym_and(m->ctx, run->entry.guard, run->spin.loads);
     pv_signal wait = run->spin.wait;
+    m->actions++; /* It orders memory, so it may not stand in an operand that CUDA can skip. */
     if (wait.root->space == PV_SHARED) {
         pv_record_wait(m, run->stmt, wait);
     } else if (!m->probing && !sym_is_false(m->state.guard)) {
