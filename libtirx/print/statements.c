@@ -1,6 +1,8 @@
 /* Statements. Each starts on an empty line buffer. */
 #include "printer.h"
 
+#include "tirx/private/query.h"
+
 #include <stdlib.h>
 
 /* Python reads 100 levels of indentation. What lies deeper is printed as a value, which aliases keep shallow. */
@@ -160,6 +162,9 @@ static bool print_for(printer *p, const tirx_for *loop)
     static const char *const kinds[] = {"T.serial(", "T.parallel(", "T.vectorized(", "T.unroll("};
     if (pr_name_of(p, loop->var) || (uint64_t)loop->kind >= TIRX_COUNT(kinds))
         return false;
+    TIRX_EACH (i, loop->annotations)
+        if (tirx_mentions(loop->annotations.items[i], loop->var))
+            return false;
     bool is_range = loop->kind == TIRX_FOR_SERIAL && !loop->annotations.count && !is_constant(loop->step, 0);
     bool has_step = !is_constant(loop->step, 1);
     pr_define(p, loop->var);
