@@ -50,6 +50,41 @@ def reads_after_equal_stores(Y: T.Tensor((2,), T.int32), syncs: T.int32):
         Y[cell[0]] = 1  # [data-race]
 
 
+# Two stores agree, but the second does not follow what came before the first: a load, a store of another value, or of
+# the same.
+# run --set before=0 -> same-value-race
+# run --set before=1 -> same-value-race data-race
+# run --set before=2 -> same-value-race data-race
+# run --set before=3 -> same-value-race same-value-race
+@T.function
+def agrees_with_the_last_store(Y: T.Tensor((4,), T.int32), before: T.int32):
+    T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=64))
+    t = T.cuda.thread_idx("x")
+    cell = T.alloc_shared((1,), T.int32)
+    if t == 0:
+        cell[0] = 0
+    T.cuda.cta_sync()
+    if t == 0 and before == 1:
+        Y[cell[0]] = 1  # [data-race]
+    if t == 0 and before > 1:
+        cell[0] = before  # [same-value-race] [data-race]
+    if t % 32 == 0:
+        cell[0] = 3  # [same-value-race] [data-race]
+
+
+# The same in global memory.
+# run --set reads=0 -> same-value-race
+# run --set reads=1 -> same-value-race data-race
+@T.function
+def agrees_in_global_memory(Y: T.Tensor((2,), T.int32), reads: T.int32):
+    T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=64))
+    t = T.cuda.thread_idx("x")
+    if t == 0 and reads > 0:
+        Y[1] = Y[0]  # [data-race]
+    if t % 32 == 0:
+        Y[0] = 3  # [same-value-race] [data-race]
+
+
 # A named barrier passes nothing on from one generation to the next.
 # run --set releases=1 -> finished
 # run --set releases=0 -> data-race

@@ -115,6 +115,14 @@ static const uf_touches *copy_touches(copier *c, const uf_touches *list)
     return first.rest;
 }
 
+static const uf_replaced *copy_replaced(copier *c, const uf_replaced *from)
+{
+    if (!from)
+        return NULL;
+    uf_replaced replaced = {copy_touches(c, from->writes), copy_touches(c, from->reads), from->epoch};
+    return copy_of(c, &replaced, 1, sizeof replaced);
+}
+
 static void copy_cells(copier *c, const uint32_t *from, uint32_t *to, int64_t count)
 {
     for (int64_t i = 0; i < count; i++) {
@@ -122,6 +130,7 @@ static void copy_cells(copier *c, const uint32_t *from, uint32_t *to, int64_t co
             uf_history history = c->from->histories.items[from[i]];
             history.writes = copy_touches(c, history.writes);
             history.reads = copy_touches(c, history.reads);
+            history.replaced = copy_replaced(c, history.replaced);
             history.last_serial = 0;
             c->histories[from[i]] = (uint32_t)c->to->histories.count;
             TIRX_PUSH(c->to->histories, history);

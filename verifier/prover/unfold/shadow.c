@@ -65,6 +65,14 @@ static bool store_the_same(const uf_touch *a, const uf_touch *b)
     return store_alike(a, b) && ((a->term && a->term == b->term) || (a->identity && a->identity == b->identity));
 }
 
+static void fail_for_race(uf_unfolder *u, const uf_memory *memory, const uf_touch *earlier, sym_ref fault)
+{
+    uf_fail_where(u, TIRX_RULE_DATA_RACE, earlier->by, fault,
+                  memory->is_tensor_memory
+                      ? "these accesses to tensor memory are ordered"
+                      : tirx_arena_printf(u->arena, "these accesses to `%s` are ordered", memory->name));
+}
+
 static void report_race(uf_unfolder *u, const uf_memory *memory, const uf_touch *earlier, const uf_touch *touch)
 {
     sym_ref both = sym_and(u->ctx, earlier->guard, touch->guard);
@@ -80,10 +88,7 @@ static void report_race(uf_unfolder *u, const uf_memory *memory, const uf_touch 
         uf_fail_where(u, TIRX_RULE_TENSOR_MEMORY_MISUSE, earlier->by, both,
                       "each access to tensor memory is ordered between its allocation and its release");
     else
-        uf_fail_where(u, TIRX_RULE_DATA_RACE, earlier->by, both,
-                      memory->is_tensor_memory
-                          ? "these accesses to tensor memory are ordered"
-                          : tirx_arena_printf(u->arena, "these accesses to `%s` are ordered", memory->name));
+        fail_for_race(u, memory, earlier, both);
 }
 
 static void check_proxies(uf_unfolder *u, const uf_memory *memory, const uf_touch *earlier, const uf_touch *touch,
@@ -107,6 +112,11 @@ static bool is_by_own_warp(const uf_warp *w, const uf_touch *touch)
     return is_own;
 }
 
+static uf_plane plane_for(const uf_memory *memory, const uf_touch *earlier)
+{
+    return memory->is_tensor_memory || earlier->needs_no_release ? UF_HAPPENED : UF_VISIBLE;
+}
+
 /* False if the two are not ordered, which may be no fault or only a warning. */
 static bool check_order(uf_unfolder *u, const uf_memory *memory, const uf_touch *earlier, const uf_touch *touch,
                         uf_seats seats)
@@ -114,10 +124,9 @@ static bool check_order(uf_unfolder *u, const uf_memory *memory, const uf_touch 
     u->work += 2;
     if (are_atomic_together(earlier, touch))
         return false;
-    uf_plane plane = memory->is_tensor_memory || earlier->needs_no_release ? UF_HAPPENED : UF_VISIBLE;
     if (earlier->origin == UF_MBARRIER && touch->origin != UF_INVALIDATION) {
         uf_fail_where(u, TIRX_RULE_BARRIER_MISUSE, earlier->by, touch->guard, "this touches no live mbarrier");
-    } else if (!uf_knows(u, seats, plane, earlier->stamp)) {
+    } else if (!uf_knows(u, seats, plane_for(memory, earlier), earlier->stamp)) {
         if (are_pipelined(u, earlier, touch, seats))
             return true;
         report_race(u, memory, earlier, touch);
@@ -129,6 +138,20 @@ static bool check_order(uf_unfolder *u, const uf_memory *memory, const uf_touch 
         uf_assume(u, UF_COMPLETIONS_PASS);
     }
     return true;
+}
+
+static void check_replaced(uf_unfolder *u, const uf_memory *memory, const uf_replaced *replaced, const uf_touch *touch,
+                           uf_seats seats)
+{
+    for (int i = 0; i < 2; i++)
+        for (const uf_touches *list = i ? replaced->reads : replaced->writes; list; list = list->rest) {
+            const uf_touch *earlier = list->touch;
+            u->work += 2;
+            if (replaced->epoch != u->run.epoch)
+                fail_for_race(u, memory, earlier, touch->guard);
+            else if (!uf_knows(u, seats, plane_for(memory, earlier), earlier->stamp))
+                fail_for_race(u, memory, earlier, sym_and(u->ctx, earlier->guard, touch->guard));
+        }
 }
 
 /* Whatever is ordered after the second is ordered after the first. */
@@ -158,12 +181,25 @@ static const uf_touches *with_touch(uf_unfolder *u, const uf_touches *list, uf_t
     return first;
 }
 
+/* To store the same again hides nothing more. */
+static const uf_replaced *replaced_by(uf_unfolder *u, const uf_history *before, const uf_touch *touch)
+{
+    if (!touch->term && !touch->identity)
+        return NULL;
+    bool repeats = !before->reads;
+    for (const uf_touches *list = before->writes; repeats && list; list = list->rest)
+        repeats = store_the_same(list->touch, touch) && sym_is_false(list->touch->undefined);
+    uf_replaced replaced = {before->writes, before->reads, u->run.epoch};
+    return repeats ? before->replaced : tirx_arena_copy(&u->run.arena, &replaced, sizeof replaced);
+}
+
 /* A write stands for what it certainly replaces and follows. */
 static uf_history after_write(uf_unfolder *u, uf_history before, uf_touch *touch, bool follows_writes)
 {
     sym_ctx *ctx = u->ctx;
     if (touch->mode == UF_WRITE && sym_is_true(touch->guard) && !touch->is_inexact && follows_writes)
         return (uf_history){.writes = prepend(u, touch, NULL),
+                            .replaced = replaced_by(u, &before, touch),
                             .undefined = touch->undefined,
                             .may_have_overflowed = touch->may_have_overflowed};
     if (touch->mode == UF_WRITE && !touch->is_inexact)
@@ -186,8 +222,12 @@ static uint32_t successor(uf_unfolder *u, const uf_memory *memory, uint32_t numb
     if (found)
         found->may_have_overflowed |= history.may_have_overflowed;
     bool writes = touch->mode == UF_WRITE || touch->mode == UF_ATOMIC, follows_writes = true;
-    for (const uf_touches *earlier = history.writes; earlier; earlier = earlier->rest)
-        follows_writes &= check_order(u, memory, earlier->touch, touch, seats);
+    for (const uf_touches *earlier = history.writes; earlier; earlier = earlier->rest) {
+        bool follows = check_order(u, memory, earlier->touch, touch, seats);
+        if (!follows && !earlier->rest && history.replaced)
+            check_replaced(u, memory, history.replaced, touch, seats);
+        follows_writes &= follows;
+    }
     for (const uf_touches *earlier = writes ? history.reads : NULL; earlier; earlier = earlier->rest)
         check_order(u, memory, earlier->touch, touch, seats);
     if (writes)

@@ -292,7 +292,7 @@ static void put_history(describer *d, uint32_t number)
         return;
     d->histories[number] = ++d->history_count;
     uf_history *history = &d->u->run.histories.items[number];
-    put(d, history->may_have_overflowed);
+    put(d, (uint64_t)(history->replaced != NULL) << 1 | history->may_have_overflowed);
     put_part(d, (uf_part){.kind = UF_DOUBT, .term = &history->undefined});
     for (int i = 0; i < 2; i++) {
         for (const uf_touches *list = i ? history->reads : history->writes; list; list = list->rest)

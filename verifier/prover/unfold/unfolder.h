@@ -156,8 +156,15 @@ typedef struct uf_touches {
     const struct uf_touches *rest;
 } uf_touches;
 
+/* What a write has taken the place of. A store that races with it and agrees must still follow these. */
 typedef struct {
     const uf_touches *writes, *reads;
+    const struct uf_checkpoint *epoch; /* A later one does not describe them. */
+} uf_replaced;
+
+typedef struct {
+    const uf_touches *writes, *reads;
+    const uf_replaced *replaced; /* By the oldest of the writes. NULL if that is nothing, or no store can agree. */
     sym_ref undefined;
     bool may_have_overflowed;
     size_t last_serial; /* The latest touch of it, and what that made of it. */
