@@ -52,7 +52,8 @@ static launch_shape shape_of(const tirx_region *region)
 
 bool pv_is_for_sm107(const tirx_node *function)
 {
-    const tirx_string_imm *arch = tirx_as_string_imm(tirx_find_attr(tirx_as_function(function)->attrs, "tirx.cuda_arch"));
+    const tirx_string_imm *arch =
+        tirx_as_string_imm(tirx_find_attr(tirx_as_function(function)->attrs, "tirx.cuda_arch"));
     return arch && strncmp(arch->value, "sm_107", strlen("sm_107")) == 0;
 }
 

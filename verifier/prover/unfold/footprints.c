@@ -195,6 +195,8 @@ static void shadow_rows(uf_unfolder *u, uf_memory *memory, const uf_piece *piece
                         size_t axis, uint64_t start)
 {
     static const uint64_t strides[UF_MAX_AXES] = {1, 0x10200, 0x100400600, 0x10000A00200, 0x1001000C00A00};
+    if (axis >= UF_MAX_AXES)
+        return;
     start += (uint64_t)piece->starts[axis] * strides[axis];
     if (!axis)
         shadow_row(u, memory, touch, seats, start, piece->extents[0]);

@@ -127,7 +127,7 @@ static bool are_alike(const checkpoint *a, const checkpoint *b)
 static uf_match guess_match(uf_unfolder *u, const checkpoint *pattern, const checkpoint *now)
 {
     uf_match match = {0};
-    TIRX_EACH (i, pattern->tickets) {
+    for (size_t i = 0; i < pattern->tickets.count && i < now->tickets.count; i++) {
         uf_guess_match(u, &match, pattern->tickets.items[i]->succeeds, now->tickets.items[i]->succeeds);
         for (int axis = 0; axis < 3; axis++)
             uf_guess_match(u, &match, pattern->tickets.items[i]->index[axis], now->tickets.items[i]->index[axis]);

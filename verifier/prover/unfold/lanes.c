@@ -102,7 +102,7 @@ static sym_ref by_election(uf_unfolder *u, const uf_lanes *lanes)
     sym_ctx *ctx = u->ctx;
     sym_ref lane = uf_elected_lane(u), term = lanes->at[0];
     void **known = UF_REMEMBER(u, lanes, lane);
-    if (*known)
+    if (*known || !term)
         return *known;
     bool is_formula = term->kind >= SYM_GE;
     sym_ref step = is_formula ? NULL : sym_sub(ctx, lanes->at[1], term);
@@ -193,11 +193,15 @@ static sym_ref with_choices_lifted(sym_ctx *ctx, sym_ref formula)
 static sym_ref to_formula(sym_ctx *ctx, sym_ref a, sym_ref unused, sym_ref also_unused)
 {
     (void)unused, (void)also_unused;
+    if (!a)
+        return NULL;
     return a->kind >= SYM_GE ? sym_not(ctx, a) : with_choices_lifted(ctx, pv_truth_of(ctx, a));
 }
 
 static sym_ref choice(sym_ctx *ctx, sym_ref condition, sym_ref a, sym_ref b)
 {
+    if (!a || !b)
+        return NULL;
     if (b->kind == SYM_ITE && (b->args[0] == condition || b->args[0] == sym_not(ctx, condition)))
         b = b->args[b->args[0] == condition ? 2 : 1];
     if (a == b || a->kind < SYM_GE)

@@ -35,13 +35,10 @@ static void start_block(uf_unfolder *u, int rank)
     TIRX_EACH (i, u->program.storages) {
         const uf_storage *storage = u->program.storages.items[i];
         if (storage->root->space == PV_SHARED)
-            block->shared[storage->index] =
-                (uf_memory){.name = storage->root->name,
-                            .space = PV_SHARED,
-                            .size = (int64_t)storage->root->bytes->constant};
+            block->shared[storage->index] = (uf_memory){
+                .name = storage->root->name, .space = PV_SHARED, .size = (int64_t)storage->root->bytes->constant};
     }
-    block->tensor_memory = (uf_memory){
-                                       .space = PV_SHARED,
+    block->tensor_memory = (uf_memory){.space = PV_SHARED,
                                        .is_tensor_memory = true,
                                        .size = (int64_t)UF_TENSOR_LANES / UF_LANE_GROUP * UF_TENSOR_COLUMNS};
     uf_keep_clock(u, &block->at_exit);

@@ -173,8 +173,7 @@ static void add_needs(uf_unfolder *u, const uf_footprint *footprint)
 {
     TIRX_EACH (i, footprint->pieces) {
         const uf_piece *piece = &footprint->pieces.items[i];
-        const uf_piece *next = i + 1 < footprint->pieces.count ? piece + 1 : NULL;
-        if (!next || next->guard != piece->guard || !is_kind(next->kind, piece->kind))
+        if (i + 1 == footprint->pieces.count || piece[1].guard != piece->guard || !is_kind(piece[1].kind, piece->kind))
             uf_add_need(u, footprint->storage->root, piece->by, piece->guard,
                         sym_offset(u->ctx, footprint->bases[0], piece->starts[0] + piece->extents[0] - 1));
     }

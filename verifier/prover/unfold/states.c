@@ -89,7 +89,8 @@ static void put_clock(describer *d, const uf_clock *clock)
 
 static void put_value(describer *d, uf_value *value, tirx_dtype dtype, uf_need need)
 {
-    put(d, (uint64_t)(value->undefined && value->sound_in_lanes) << 2 | (uint64_t)value->is_uniform << 1 | value->may_have_overflowed);
+    put(d, (uint64_t)(value->undefined && value->sound_in_lanes) << 2 | (uint64_t)value->is_uniform << 1 |
+               value->may_have_overflowed);
     put(d, value->undefined ? value->sound_elements : 0);
     if (value->undefined && value->sound_in_lanes)
         put_address(d, value->sound_in_lanes);
@@ -240,7 +241,8 @@ static void put_barrier(describer *d, uf_barrier *barrier)
     for (int step = -1; !d->is_writing && step <= 1; step++)
         TIRX_PUSH(d->stamps[barrier->agent], (int64_t)barrier->ended + step);
     put_time(d, barrier->agent, barrier->ended);
-    put(d, (uint64_t)barrier->offset << 2 | (uint64_t)barrier->has_remote_release << 1 | (barrier->storage && barrier->ended % 2));
+    put(d, (uint64_t)barrier->offset << 2 | (uint64_t)barrier->has_remote_release << 1 |
+               (barrier->storage && barrier->ended % 2));
     put_address(d, barrier->storage);
     put(d, (uint64_t)barrier->count);
     put(d, (uint64_t)barrier->pending);
@@ -269,8 +271,8 @@ static void put_touch(describer *d, uf_touch *touch)
     size_t next = d->touches.count + 1;
     tirx_map_put(&d->touches, touch, tirx_arena_copy(&d->u->run.arena, &next, sizeof next));
     put_stamp(d, touch->stamp);
-    put(d, (uint64_t)touch->element_bytes << 12 | touch->mode << 8 | touch->origin << 4 | (unsigned)touch->is_inexact << 2 |
-               touch->needs_no_release);
+    put(d, (uint64_t)touch->element_bytes << 12 | touch->mode << 8 | touch->origin << 4 |
+               (unsigned)touch->is_inexact << 2 | touch->needs_no_release);
     put(d, touch->accumulator);
     put_part(d, (uf_part){.kind = UF_DOUBT, .term = &touch->guard});
     put_part(d, (uf_part){.kind = UF_DROPPED, .term = &touch->term});
@@ -319,7 +321,8 @@ static void put_tensor_memory(describer *d, uf_block *block)
     put(d, block->allocations.count);
     TIRX_EACH (i, block->allocations) {
         uf_allocation *each = &block->allocations.items[i];
-        put(d, (uint64_t)each->first << 16 | (uint64_t)each->columns << 2 | (uint64_t)each->is_for_pair << 1 | each->is_live);
+        put(d, (uint64_t)each->first << 16 | (uint64_t)each->columns << 2 | (uint64_t)each->is_for_pair << 1 |
+                   each->is_live);
         put_part(d, (uf_part){.term = &each->start});
     }
     put_stamp(d, block->allocated);

@@ -67,7 +67,7 @@ typedef struct uf_warp {
     sym_ref elected; /* The lane, once something has asked. */
 
     size_t next;
-    int stage; /* Of an instruction that has had to wait. */
+    int stage;        /* Of an instruction that has had to wait. */
     uf_stamp awaited; /* There: the end of a generation, or with no agent the number of a step of the pair. */
     const uf_lanes *guard;
     uf_frame *frames;
@@ -114,12 +114,12 @@ typedef struct uf_barrier {
     bool has_remote_release;
     const uf_instruction *initialized_by;
     uf_stamp initialized, fenced; /* The second is the next proxy fence of that thread, if any. */
-    int64_t expected;            /* In this generation. */
-    sym_ref balance;             /* The bytes that are expected and not delivered. */
-    TIRX_VEC(uf_waiter) waiters; /* For the last generation. */
+    int64_t expected;             /* In this generation. */
+    sym_ref balance;              /* The bytes that are expected and not delivered. */
+    TIRX_VEC(uf_waiter) waiters;  /* For the last generation. */
     TIRX_VEC(uf_waiter) expecters;
     TIRX_VEC(uf_waiter) users; /* The latest use by each agent, if the program ever invalidates one. */
-    uf_clock arrived; /* The part of `gathered` that came with arrivals. */
+    uf_clock arrived;          /* The part of `gathered` that came with arrivals. */
 
     /* The others. */
     TIRX_VEC(const uf_warp *) members; /* Of the current generation. */
@@ -127,7 +127,15 @@ typedef struct uf_barrier {
 } uf_barrier;
 
 typedef enum { UF_READ, UF_WRITE, UF_ATOMIC, UF_STRONG_READ } uf_mode;
-typedef enum { UF_PLAIN, UF_BULK, UF_CORE_COPY, UF_CORE_MULTIPLY, UF_MBARRIER, UF_INVALIDATION, UF_ALLOCATION } uf_origin;
+typedef enum {
+    UF_PLAIN,
+    UF_BULK,
+    UF_CORE_COPY,
+    UF_CORE_MULTIPLY,
+    UF_MBARRIER,
+    UF_INVALIDATION,
+    UF_ALLOCATION
+} uf_origin;
 
 /* One access, by one or more lanes of a warp or by something that they have started. */
 typedef struct {
@@ -252,24 +260,24 @@ typedef struct {
 typedef struct {
     tirx_arena arena;
     sym_ref path;
-    sym_refs facts; /* What it is made of, in order. */
+    sym_refs facts;                    /* What it is made of, in order. */
     const struct uf_checkpoint *epoch; /* The latest generalized one, or NULL. */
-    size_t checkpoints; /* How many it has passed. */
-    sym_ref attempts; /* At taking over a cluster, so far. */
+    size_t checkpoints;                /* How many it has passed. */
+    sym_ref attempts;                  /* At taking over a cluster, so far. */
     TIRX_VEC(uf_claim) claims;
-    size_t collected;  /* How many histories there were when it was last copied. */
+    size_t collected; /* How many histories there were when it was last copied. */
     tirx_map decided; /* From a formula to true or false. */
     TIRX_VEC(uf_token) tokens;
     size_t forks, tickets;
     sym_ref last_success; /* Of the latest attempt, as a number. */
-    size_t touches; /* And unknown values, which take their numbers from the same count. */
+    size_t touches;       /* And unknown values, which take their numbers from the same count. */
     uf_agent agents;
     uf_block *blocks;
     uf_barrier *cluster;
     TIRX_VEC(uf_history) histories;
     TIRX_VEC(uf_shadow) shadows;
-    tirx_map shadowed; /* From a site to its memory. */
-    TIRX_VEC(uf_clock *) clocks;      /* To be freed. */
+    tirx_map shadowed;           /* From a site to its memory. */
+    TIRX_VEC(uf_clock *) clocks; /* To be freed. */
     bool may_fork, is_over;
 } uf_run;
 
