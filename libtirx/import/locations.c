@@ -29,7 +29,7 @@ static int64_t position(importer *im, const graph_node *place, const char *name)
 static const tirx_node *source_place(importer *im, const graph_node *place, const char *line, const char *column)
 {
     const tirx_node *file = file_named(im, graph_optional(&im->graph, place, "source_name"));
-    if (!file || !position(im, place, line))
+    if (!tirx_as_string_imm(file) || !*tirx_as_string_imm(file)->value || !position(im, place, line))
         return NULL;
     return TIRX_MAKE(&im->builder, SOURCE_LOC, source_loc, .file = file, .line = position(im, place, line),
                      .column = position(im, place, column), .end_line = position(im, place, "end_line"),
