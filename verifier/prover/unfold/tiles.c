@@ -125,6 +125,22 @@ typedef struct {
     uf_footprints all; /* The general ones, and those that fit none. */
 } sorting;
 
+/* Whether the two atoms of `distance` are a number and its remainder, which cancel wherever the footprint is touched.
+ * A cast leaves those in the rounds in which it could not be shown not to wrap. */
+static bool is_idle_wrap(uf_unfolder *u, const uf_footprint *footprint, sym_ref shift, sym_ref distance)
+{
+    sym_linear sum = sym_summands(distance);
+    bool is_idle = false;
+    for (size_t i = 0; sum.count == 2 && i < 2; i++)
+        is_idle |= sum.atoms[i]->kind == SYM_MOD && sum.atoms[i]->args[0] == sum.atoms[!i];
+    sym_ref wraps = sym_ne(u->ctx, distance, sym_const(u->ctx, sum.constant));
+    for (size_t i = 0; is_idle && i < footprint->pieces.count; i++) {
+        sym_ref fault = sym_and(u->ctx, footprint->pieces.items[i].guard, wraps);
+        is_idle = uf_is_refuted(u, guard_for_any_tile(u, fault, shift), SYM_THOROUGH);
+    }
+    return is_idle;
+}
+
 /* Sets by how much the footprint's bases lie beyond the pattern's at that tile, if that is constant. */
 static bool fits(uf_unfolder *u, const uf_footprint *general, const uf_footprint *footprint, sym_ref shift,
                  int64_t *distances)
@@ -133,8 +149,10 @@ static bool fits(uf_unfolder *u, const uf_footprint *general, const uf_footprint
     for (size_t axis = 0; does && axis < footprint->rank; axis++) {
         sym_ref base = pv_replace(u->ctx, general->bases[axis], tile_variable(u), sym_add(u->ctx, u->index[0], shift));
         sym_ref distance = sym_sub(u->ctx, footprint->bases[axis], base);
-        does = sym_is_const(distance) && distance->constant > -HIGHEST_TILE && distance->constant < HIGHEST_TILE;
-        distances[axis] = (int64_t)distance->constant;
+        sym_int constant = sym_summands(distance).constant;
+        does = constant > -HIGHEST_TILE && constant < HIGHEST_TILE &&
+               (sym_is_const(distance) || is_idle_wrap(u, footprint, shift, distance));
+        distances[axis] = (int64_t)constant;
     }
     return does;
 }
