@@ -106,3 +106,32 @@ def rows_of_any_length(Y: T.Tensor((m, n), T.float32), steps: T.int32):
     for i in T.unroll(4):  # miss columns: 4 => 5
         if row < m and first + i < n:  # miss edge: i < n => i <= n
             Y[row, first + i] = T.Cast("float32", t + i)  # error rows: [data-race]  # error columns: [data-race]  # error edge: [out-of-bounds]
+
+
+@T.function
+def storage_barrier(Y: T.Tensor((64,), T.int32)):
+    T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=64))
+    t = T.cuda.thread_idx("x")
+    cells = T.alloc_shared((64,), T.int32)
+    meet()
+    cells[t] = t
+    T.gpu_storage_sync("shared")  # miss warp: shared => warp
+    Y[t] = cells[63 - t]  # error warp: [data-race]
+
+
+# Kernels read the answers to work stealing with such loads.
+@T.function
+def loop_with_a_strong_load(Y: T.Tensor((32,), T.int32), rounds: T.int32):
+    T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=32))
+    t = T.cuda.thread_idx("x")
+    cell = T.alloc_shared((1,), T.int32)
+    if t == 0:
+        cell[0] = 0  # miss far: = 0 => = 1
+    done: T.int32 = 0
+    while done < rounds:
+        meet()
+        seen: T.int32
+        T.ptx.ld.acquire.cta.shared.s32(seen, cell.ptr_to([0]))
+        if seen != 0:
+            Y[32 + t] = done  # error far: [out-of-bounds]
+        done = done + 1

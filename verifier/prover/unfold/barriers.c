@@ -160,8 +160,9 @@ bool uf_block_barrier(uf_unfolder *u)
         return w->stage == MAY_LEAVE;
     if (!is_whole(u))
         return true;
-    sym_int id = op == TIRX_OP_CTA_SYNC ? 0 : uniform_number(u, 0);
-    sym_int threads = op == TIRX_OP_CTA_SYNC ? 0 : op == TIRX_OP_WARPGROUP_SYNC ? WARPGROUP_SIZE : uniform_number(u, 1);
+    bool is_for_all = op == TIRX_OP_CTA_SYNC || op == TIRX_OP_STORAGE_SYNC;
+    sym_int id = is_for_all ? 0 : uniform_number(u, 0);
+    sym_int threads = is_for_all ? 0 : op == TIRX_OP_WARPGROUP_SYNC ? WARPGROUP_SIZE : uniform_number(u, 1);
     if (id < 0 || id >= UF_NAMED_BARRIERS || threads < 0 || threads > TIRX_CUDA_MAX_BLOCK_THREADS ||
         threads % WARP_SIZE)
         return uf_refuse(u, "a barrier needs an id from 0 to 15, and a count of threads that is a multiple of 32");

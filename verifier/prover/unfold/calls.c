@@ -3,6 +3,8 @@
 
 #include "tirx/ptx.h"
 
+#include <string.h>
+
 static bool do_nothing(uf_unfolder *u)
 {
     (void)u;
@@ -133,6 +135,15 @@ static bool thread_fence(uf_unfolder *u)
     return true;
 }
 
+static bool sync_storage(uf_unfolder *u)
+{
+    const tirx_string_imm *scope = tirx_as_string_imm(u->at->operands.items[0].node);
+    if (scope && tirx_is_shared_scope(scope->value))
+        return uf_block_barrier(u);
+    return (scope && strcmp(scope->value, "warp") == 0) ||
+           uf_refuse(u, "only a storage barrier on shared memory is modelled");
+}
+
 const uf_operator *uf_operator_for(const tirx_op_info *op)
 {
     static const uf_operator index = {.run = give_index};
@@ -170,6 +181,7 @@ const uf_operator *uf_operator_for(const tirx_op_info *op)
         [TIRX_OP_LANES_SYNC] = {.run = uf_sync_lanes, .is_decisive = true},
 
         [TIRX_OP_CTA_SYNC] = {.run = uf_block_barrier, .is_decisive = true},
+        [TIRX_OP_STORAGE_SYNC] = {.run = sync_storage, .is_decisive = true},
         [TIRX_OP_WARPGROUP_SYNC] = {.run = uf_block_barrier, .is_decisive = true},
         [TIRX_OP_NAMED_BARRIER] = {.run = uf_block_barrier, .is_decisive = true},
         [TIRX_OP_CLUSTER_SYNC] = {.run = uf_cluster_sync, .is_decisive = true},

@@ -98,9 +98,13 @@ static bool draws_a_ticket(const uf_instruction *at)
     return amount->is_constant && amount->constant.term && amount->constant.term->at[0]->low > 0;
 }
 
+/* A load from shared memory that no atomic updates is checked for races like any other, and so waits for nothing. */
 static bool is_atomic(const uf_instruction *at)
 {
-    return at->code == UF_CALL && uf_operator_for(tirx_op_builtin(at->op))->run == uf_atomic;
+    if (at->code != UF_CALL || uf_operator_for(tirx_op_builtin(at->op))->run != uf_atomic)
+        return false;
+    const uf_storage *storage = at->operands.items[0].slot->storage;
+    return storage->has_atomics || storage->root->space != PV_SHARED;
 }
 
 /* Whether the storage only counts up, as far as these instructions go. */
