@@ -176,7 +176,7 @@ static const tirx_node *make_private(entry *e, bool is_called)
 
 static bool is_exported(const tirx_function *function)
 {
-    return function->body && tirx_as_string_imm(tirx_find_attr(function->attrs, LOWER_SYMBOL));
+    return function && function->body && tirx_as_string_imm(tirx_find_attr(function->attrs, LOWER_SYMBOL));
 }
 
 static const tirx_node *pack_module(const tirx_pass_run *run, const tirx_node *module)

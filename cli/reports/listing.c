@@ -155,6 +155,8 @@ static bool is_near_note(const listing *l, int number)
 
 static void put_excerpt(const listing *l)
 {
+    if (!l->notes.count)
+        return;
     open_table(l, l->notes.items[0]->label.span);
     int number = 1, last = 0;
     for (const char *line = l->source ? cli_source_line(l->source, 1) : NULL; line; line = next_line(line), number++) {
