@@ -90,7 +90,7 @@ static int position_in(json_object *record, const char *key)
 
 static tirx_span span_in(json_object *record)
 {
-    if (!text_in(record, "file"))
+    if (!text_in(record, "file") || !*text_in(record, "file"))
         return (tirx_span){0};
     int line = position_in(record, "line");
     return (tirx_span){text_in(record, "file"), line, position_in(record, "column"), line,
