@@ -27,6 +27,11 @@ typedef struct {
     bool is_steered;    /* By the data. */
     int64_t nodes;      /* Of the function, which each run compiles again. */
     int64_t longest;    /* The steps of the longest run on the latest model. */
+    struct {
+        sym_ref formula;
+        const sym_model *model;
+        int64_t work;
+    } first; /* The suspect's own model, once it is shrunk. */
 } replay;
 
 static bool same_start(tirx_span a, tirx_span b)
@@ -364,8 +369,9 @@ static const sym_model *larger_model(replay *state, const sym_refs *sizes, stair
         formula = state->checker->model->accepted;
         model = model_from(state, &formula, sizes, least);
     }
-    model = model ? shrink(state, formula, model, sizes) : NULL;
-    state->budget->work -= (int64_t)(sym_work(ctx) - start);
+    bool is_known = model && formula == state->first.formula; /* The floors have added nothing. */
+    model = is_known ? state->first.model : model ? shrink(state, formula, model, sizes) : NULL;
+    state->budget->work -= (int64_t)(sym_work(ctx) - start) + (is_known ? state->first.work : 0);
     return model;
 }
 
@@ -422,7 +428,11 @@ static const sym_model *search(replay *state, const sym_refs *sizes)
         model = replay_each_branch(state, sizes);
     outcome result = model ? SHOWN : MISSED;
     if (!model && suspect->model && !state->others.findings.count) {
+        uint64_t start = sym_work(state->checker->ctx);
         model = suspect->is_undecided ? suspect->model : shrink(state, suspect->formula, suspect->model, sizes);
+        state->first.formula = suspect->is_undecided ? NULL : suspect->formula;
+        state->first.model = model;
+        state->first.work = (int64_t)(sym_work(state->checker->ctx) - start);
         if (!suspect->is_undecided || is_small(state->checker->model, model))
             result = run_model(state, model, suspect->is_undecided);
     }
